@@ -7,7 +7,11 @@
 // Slices may have any alignment. They must not overlap unless a kernel allows it. Wrong lengths panic.
 package kernel
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"golang.org/x/sys/cpu"
+)
 
 //go:generate go run -C gen . -out ../avx2_amd64.s -stubs ../avx2_amd64.go -other ../avx2_other.go -pkg kernel
 
@@ -15,7 +19,7 @@ import "unsafe"
 const lanes = 8
 
 // useAVX2 is a variable so that tests can run both twins.
-var useAVX2 = hasAVX2()
+var useAVX2 = hasAssembly && cpu.X86.HasAVX2 && cpu.X86.HasF16C && cpu.X86.HasPOPCNT
 
 // vectorPart returns how many of n items go to assembly that takes step items at a time.
 // The portable twin does the rest.

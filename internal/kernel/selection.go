@@ -5,8 +5,8 @@ import (
 	"math/bits"
 )
 
-// longRun is the mean length of runs from which copying them whole beats moving single items.
-const longRun = 16
+// longRun is the mean length of runs from which copying them whole beats shuffling their items.
+const longRun = 64
 
 // Selection moves the chosen items of a row. It is safe for concurrent use.
 type Selection struct {
@@ -57,13 +57,13 @@ func (s *Selection) Count() int { return len(s.indexes) }
 func (s *Selection) Compress(dst, src []byte, itemSize int) {
 	s.check(dst, src, itemSize)
 	switch {
-	case s.vectorized(itemSize):
-		compressVectors(dst, src, s.masks, itemSize)
-		gather(dst[s.maskedCount*itemSize:], src, s.indexes[s.maskedCount:], itemSize)
 	case s.runs != nil:
 		for _, r := range s.runs {
 			dst = dst[copy(dst, src[r.start*itemSize:r.end*itemSize]):]
 		}
+	case s.vectorized(itemSize):
+		compressVectors(dst, src, s.masks, itemSize)
+		gather(dst[s.maskedCount*itemSize:], src, s.indexes[s.maskedCount:], itemSize)
 	default:
 		gather(dst, src, s.indexes, itemSize)
 	}
@@ -73,15 +73,15 @@ func (s *Selection) Compress(dst, src []byte, itemSize int) {
 func (s *Selection) Expand(dst, src []byte, itemSize int) {
 	s.check(src, dst, itemSize)
 	switch {
-	case s.vectorized(itemSize):
-		expandVectors(dst, src, s.masks, itemSize)
-		clear(dst[len(s.masks)*lanes*itemSize:])
-		scatter(dst, src[s.maskedCount*itemSize:], s.indexes[s.maskedCount:], itemSize)
 	case s.runs != nil:
 		clear(dst)
 		for _, r := range s.runs {
 			src = src[copy(dst[r.start*itemSize:r.end*itemSize], src):]
 		}
+	case s.vectorized(itemSize):
+		expandVectors(dst, src, s.masks, itemSize)
+		clear(dst[len(s.masks)*lanes*itemSize:])
+		scatter(dst, src[s.maskedCount*itemSize:], s.indexes[s.maskedCount:], itemSize)
 	default:
 		clear(dst)
 		scatter(dst, src, s.indexes, itemSize)
