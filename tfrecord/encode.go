@@ -1,6 +1,7 @@
 package tfrecord
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -88,12 +89,19 @@ func (p *Pieces) encode(e Example) {
 		p.order = append(p.order, i)
 		size += framed(e[i].sizes().entry)
 	}
-	slices.SortStableFunc(p.order, func(a, b int) int { return strings.Compare(e[a].Name, e[b].Name) })
+	slices.SortStableFunc(p.order, func(a, b int) int { return compareNames(e[a].Name, e[b].Name) })
 	p.Size = framed(size)
 	p.open(fieldFeatures, size)
 	for _, i := range p.order {
 		p.entry(&e[i], i)
 	}
+}
+
+// compareNames gives the order of TensorFlow's deterministic encoding in
+// Python: by bytes, but with a name after the longer names that start with it.
+func compareNames(a, b string) int {
+	n := min(len(a), len(b))
+	return cmp.Or(strings.Compare(a[:n], b[:n]), len(b)-len(a))
 }
 
 func (p *Pieces) entry(f *Feature, index int) {

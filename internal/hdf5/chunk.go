@@ -17,6 +17,12 @@ type ChunkReader struct {
 // NewChunkReader returns a reader for d, whose Offset must be -1.
 func (d *Dataset) NewChunkReader() *ChunkReader { return &ChunkReader{d: d} }
 
+// ReaderSize returns the bytes that a ChunkReader of d holds.
+func (d *Dataset) ReaderSize() int { return 2 * d.bufferSize() }
+
+// bufferSize leaves room beside a chunk for checksums and for what does not compress.
+func (d *Dataset) bufferSize() int { return d.chunkSize + d.chunkSize/16 + 1024 }
+
 // keyPrefix is what precedes a chunk's position in its key: its stored size and the filters that it skips.
 const keyPrefix = 8
 
@@ -78,7 +84,7 @@ func (r *ChunkReader) load(key []byte, address uint64, origin []int) error {
 	r.held = r.held[:0]
 	d, c := r.d, cursor{data: key}
 	size, skipped := c.int(4), c.uint(4)
-	limit := d.chunkSize + d.chunkSize/16 + 1024 // room for checksums and for what does not compress
+	limit := d.bufferSize()
 	if size > limit {
 		return damaged("the chunk at %v claims %d bytes for %d", origin, size, d.chunkSize)
 	}

@@ -74,20 +74,20 @@ func (d *Dataset) size() int { return d.Shape[0] * strides(d.Shape, d.Type.Size)
 func (d *Dataset) parseLayout(m message) error {
 	const compact, contiguous, chunked, virtual = 0, 1, 2, 3
 	c := &cursor{data: m.data}
-	version, class := c.int(1), c.int(1)
+	version, storage := c.int(1), c.int(1)
 	switch {
-	case version > 3 && class == virtual:
+	case version > 3 && storage == virtual:
 		return unsupported("a virtual dataset", "copy its values into a plain one")
 	case version != 3:
 		return unsupported(fmt.Sprintf("data layout version %d", version), resave)
-	case class == compact:
+	case storage == compact:
 		return d.setContiguous(m.address+4, c.uint(2))
-	case class == contiguous:
+	case storage == contiguous:
 		return d.setContiguous(c.uint(8), c.uint(8))
-	case class == chunked:
+	case storage == chunked:
 		return d.setChunked(c)
 	}
-	return damaged("an array has the unknown layout %d", class)
+	return damaged("an array has the unknown layout %d", storage)
 }
 
 func (d *Dataset) setContiguous(address, size uint64) error {

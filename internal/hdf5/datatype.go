@@ -8,12 +8,10 @@ import (
 	"github.com/x448/float16"
 )
 
-// Class is the kind of an array's elements.
-type Class int
+type class int
 
-// Float is the class of IEEE numbers of 2, 4 or 8 bytes.
 const (
-	Float Class = iota
+	float class = iota // IEEE, of 2, 4 or 8 bytes
 	signed
 	unsigned
 	boolean // as PyTables stores it: a bit field of one byte
@@ -23,15 +21,15 @@ const (
 
 // Type describes one element of an array.
 type Type struct {
-	Class     Class
+	class     class
 	Size      int
 	BigEndian bool
 }
 
 // String names the type as NumPy does.
 func (t Type) String() string {
-	name := [...]string{"float", "int", "uint", "bool", "string", "object"}[t.Class]
-	if t.Class <= unsigned {
+	name := [...]string{"float", "int", "uint", "bool", "string", "object"}[t.class]
+	if t.class <= unsigned {
 		name += strconv.Itoa(8 * t.Size)
 	}
 	return name
@@ -56,7 +54,7 @@ var mantissaBits = map[int]int{2: 10, 4: 23, 8: 52}
 func parseType(data []byte) (Type, error) {
 	const bigEndianFlag, signedFlag, vaxFlag = 1, 8, 64
 	c := cursor{data: data}
-	class, flags, size := storedClasses[c.int(1)&15], c.int(3), c.int(4)
+	stored, flags, size := storedClasses[c.int(1)&15], c.int(3), c.int(4)
 	if c.short {
 		return Type{}, damaged("a datatype is incomplete")
 	}
@@ -66,25 +64,25 @@ func parseType(data []byte) (Type, error) {
 	mantissa := c.int(1)
 	whole := size > 0 && size <= 8 && shift == 0 && precision == 8*size
 	switch {
-	case class == "integer" && whole && flags&signedFlag != 0:
+	case stored == "integer" && whole && flags&signedFlag != 0:
 		return Type{signed, size, bigEndian}, nil
-	case class == "integer" && whole:
+	case stored == "integer" && whole:
 		return Type{unsigned, size, bigEndian}, nil
-	case class == "float" && whole && flags&vaxFlag == 0 && mantissa > 0 && mantissa == mantissaBits[size]:
-		return Type{Float, size, bigEndian}, nil
-	case class == "bit field" && size == 1:
-		return Type{Class: boolean, Size: size}, nil
-	case class == "string" && size > 0 && size <= maxTextSize:
-		return Type{Class: text, Size: size}, nil
-	case class == "variable-length" && size == referenceSize:
-		return Type{Class: pickled, Size: size}, nil
+	case stored == "float" && whole && flags&vaxFlag == 0 && mantissa > 0 && mantissa == mantissaBits[size]:
+		return Type{float, size, bigEndian}, nil
+	case stored == "bit field" && size == 1:
+		return Type{class: boolean, Size: size}, nil
+	case stored == "string" && size > 0 && size <= maxTextSize:
+		return Type{class: text, Size: size}, nil
+	case stored == "variable-length" && size == referenceSize:
+		return Type{class: pickled, Size: size}, nil
 	}
-	return Type{}, unsupported(fmt.Sprintf("the %s datatype of %d bytes", class, size), "store plain numbers")
+	return Type{}, unsupported(fmt.Sprintf("the %s datatype of %d bytes", stored, size), "store plain numbers")
 }
 
 // value decodes one element of any class but pickled.
 func (t Type) value(data []byte) any {
-	if t.Class == text {
+	if t.class == text {
 		return cString(data)
 	}
 	bits := littleEndian(data)
@@ -92,11 +90,11 @@ func (t Type) value(data []byte) any {
 		bits = bigEndian(data)
 	}
 	switch {
-	case t.Class == signed:
+	case t.class == signed:
 		return signExtend(bits, t.Size)
-	case t.Class == unsigned:
+	case t.class == unsigned:
 		return bits
-	case t.Class == boolean:
+	case t.class == boolean:
 		return bits != 0
 	case t.Size == 2:
 		return float16.Frombits(uint16(bits)).Float32()

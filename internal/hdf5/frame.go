@@ -166,7 +166,7 @@ func (r *frameReader) array(member string) (a array, err error) {
 	if err != nil {
 		return a, err
 	}
-	if d.Type.Class == pickled {
+	if d.Type.class == pickled {
 		a, err = r.objects(d)
 	} else {
 		a, err = r.plain(d)

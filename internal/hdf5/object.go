@@ -114,7 +114,7 @@ func (o object) attribute(name string) string {
 		}
 		t, err := parseType(c.take(typeSize))
 		shape, _ := parseShape(c.take(shapeSize))
-		if err == nil && shape != nil && t.Class != pickled && len(c.data) >= t.Size {
+		if err == nil && shape != nil && t.class != pickled && len(c.data) >= t.Size {
 			return fmt.Sprint(t.value(c.take(t.Size)))
 		}
 	}
