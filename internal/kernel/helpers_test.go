@@ -118,4 +118,3 @@ func place[T item](t trial, x []T) []T {
 	copy(placed, x)
 	return placed
 }
-

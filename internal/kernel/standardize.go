@@ -37,7 +37,7 @@ func sumsGo(x []float32, center float64, sum, squares *laneSums) {
 }
 
 // Standardize sets dst[i] = (src[i]-mean)*scale, clamped to ±limit. NaN stays NaN.
-// limit may be +Inf, and dst may be src.
+// limit must not be negative but may be +Inf, and dst may be src.
 func Standardize(dst, src []float32, mean, scale, limit float32) {
 	checkLengths(len(dst) == len(src))
 	n := vectorPart(len(src), lanes)
@@ -51,13 +51,13 @@ func standardizeGo(dst, src []float32, mean, scale, low, high float32) {
 	dst = dst[:len(src)]
 	for i, x := range src {
 		// Unlike min and max, comparisons treat zeros and NaN as the vector instructions do.
-		x = (x - mean) * scale
-		if x > high {
-			x = high
+		switch x = (x - mean) * scale; {
+		case x > high:
+			dst[i] = high
+		case x < low:
+			dst[i] = low
+		default:
+			dst[i] = x
 		}
-		if x < low {
-			x = low
-		}
-		dst[i] = x
 	}
 }

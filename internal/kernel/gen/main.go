@@ -4,6 +4,7 @@
 // begin and ends with end. It may assume what its Go wrapper checks.
 package main
 
+//nolint:revive // Dot imports let avo programs read as assembly.
 import (
 	"flag"
 	"fmt"

@@ -1,5 +1,6 @@
 package main
 
+//nolint:revive // Dot imports let avo programs read as assembly.
 import (
 	"fmt"
 
