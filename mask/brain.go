@@ -16,8 +16,22 @@ func (e ellipse) covers(x, y int64) bool {
 
 // The left hemisphere is its lobes less the cuts that let it lie flat.
 var (
-	lobes = []ellipse{{500, 480, 420, 360}}
-	cuts  = []ellipse{{980, 520, 180, 25}}
+	lobes = []ellipse{
+		{560, 450, 400, 330}, // centre
+		{330, 200, 120, 175}, // upper frontal
+		{210, 420, 195, 150}, // frontal pole
+		{290, 620, 160, 150}, // lower frontal
+		{730, 240, 130, 150}, // parietal
+		{860, 400, 120, 190}, // upper occipital
+		{850, 680, 135, 170}, // lower occipital
+		{690, 790, 220, 185}, // temporal
+		{470, 790, 130, 70},  // temporal pole
+	}
+	cuts = []ellipse{
+		{1000, 560, 130, 22}, // calcarine
+		{330, 745, 130, 16},  // lateral
+		{40, 560, 130, 35},   // frontal
+	}
 )
 
 // Brain returns a made-up mask that looks like the flat maps of two mirrored

@@ -35,11 +35,11 @@ func (s Sample) Member(ext string) (Member, bool) {
 }
 
 // splitName splits a clean path into key and extension. It reports false for
-// files of no sample: hidden ones, those that macOS adds, and names without a dot.
+// files of no sample: hidden ones, those that macOS adds, and names without an extension.
 func splitName(name string) (key, ext string, ok bool) {
 	dir, base := path.Split(name)
-	stem, ext, ok := strings.Cut(base, ".")
-	if !ok || stem == "" || strings.HasPrefix(dir, "__MACOSX/") || strings.Contains(dir, "/__MACOSX/") {
+	stem, ext, _ := strings.Cut(base, ".")
+	if stem == "" || ext == "" || strings.HasPrefix(dir, "__MACOSX/") || strings.Contains(dir, "/__MACOSX/") {
 		return name, "", false
 	}
 	return name[:len(dir)+len(stem)], ext, true
