@@ -47,10 +47,10 @@ func (f *File) dataset(header object) (d *Dataset, err error) {
 	if _, ok := header.find(msgExternal); ok {
 		return nil, unsupported("external storage", resave)
 	}
-	datatype, _ := header.find(msgType)
-	if datatype.shared {
-		return nil, unsupported("a named datatype", resave)
+	if slices.ContainsFunc(header, func(m message) bool { return m.shared }) {
+		return nil, unsupported("a named datatype or another shared message", resave)
 	}
+	datatype, _ := header.find(msgType)
 	d = &Dataset{file: f, header: header, Offset: -1}
 	if d.Type, err = parseType(datatype.data); err != nil {
 		return nil, err
@@ -78,8 +78,10 @@ func (d *Dataset) parseLayout(m message) error {
 	switch {
 	case version > 3 && storage == virtual:
 		return unsupported("a virtual dataset", "copy its values into a plain one")
-	case version != 3:
-		return unsupported(fmt.Sprintf("data layout version %d", version), resave)
+	case version < 3:
+		return unsupported("the data layout of HDF5 1.6.2 and older", resave)
+	case version > 3:
+		return unsupported(fmt.Sprintf("data layout version %d (libver='latest')", version), resave)
 	case storage == compact:
 		return d.setContiguous(m.address+4, c.uint(2))
 	case storage == contiguous:

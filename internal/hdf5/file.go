@@ -1,6 +1,7 @@
 // Package hdf5 reads the part of HDF5 that h5py and pandas write by default:
 // arrays, contiguous or in chunks, and pandas frames in the "fixed" format.
-// It refuses every other feature by name.
+// That is the earliest file format, and the format of HDF5 1.8 that HDF5 2
+// writes by default. It refuses every other feature by name.
 package hdf5
 
 import (
@@ -55,16 +56,21 @@ func Open(r io.ReaderAt, size int64) (*File, error) {
 func (f *File) parseSuperblock(c *cursor, size int64) error {
 	c.take(len(signature))
 	version := c.int(1)
-	if version > 1 {
+	if version > 2 {
 		return unsupported(fmt.Sprintf("superblock version %d (libver='latest')", version), resave)
 	}
-	c.take(4) // versions of other structures
+	if version < 2 {
+		c.take(4) // versions of other structures
+	}
 	if addresses, lengths := c.int(1), c.int(1); !c.short && (addresses != 8 || lengths != 8) {
 		return unsupported(fmt.Sprintf("a file with %d-byte addresses and %d-byte lengths", addresses, lengths), resave)
 	}
-	c.take(9 + 4*version) // B-tree ranks and flags
-	base, _, end, driver := c.uint(8), c.uint(8), c.uint(8), c.uint(8)
-	c.take(8) // the root's name
+	c.take([...]int{9, 13, 1}[version]) // B-tree ranks and flags
+	base, _, end, driver := c.uint(8), c.uint(8), c.uint(8), undefined
+	if version < 2 {
+		driver = c.uint(8)
+		c.take(8) // the root's name
+	}
 	f.root = c.uint(8)
 	switch {
 	case c.short:

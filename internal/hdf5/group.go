@@ -13,7 +13,7 @@ const (
 	maxNameSize = 1 << 10
 )
 
-// group maps the names of a group's members to their headers. A soft link has no header.
+// group maps the names of a group's members to their headers. A soft or external link has no header.
 type group map[string]uint64
 
 // top returns the header of a member of the root group.
@@ -37,14 +37,14 @@ func (f *File) member(g group, name string) (object, error) {
 		return nil, fmt.Errorf("it is missing; the members are %.40q", names[:min(len(names), listed)])
 	}
 	if address == undefined {
-		return nil, unsupported("a soft link", "store the data itself under that name")
+		return nil, unsupported("a soft or external link", "store the data itself under that name")
 	}
 	return f.object(address)
 }
 
 func (f *File) group(o object) (group, error) {
 	if _, ok := o.find(msgLinkInfo); ok {
-		return nil, unsupported("a new-style group (external links, track_order=True or libver='latest')", resave)
+		return o.links()
 	}
 	m, ok := o.find(msgSymbolTable)
 	if !ok {
@@ -61,6 +61,34 @@ func (f *File) group(o object) (group, error) {
 		return f.addMembers(g, node, names)
 	}}
 	return g, walk.run(tree)
+}
+
+// links returns the members of a group in the format of HDF5 1.8.
+func (o object) links() (group, error) {
+	const orderFlag, kindFlag, encodingFlag = 4, 8, 16
+	g := group{}
+	for _, m := range o {
+		if m.kind != msgLink || m.data == nil {
+			continue
+		}
+		c := cursor{data: m.data}
+		_, flags := c.int(1), c.int(1)
+		hard := flags&kindFlag == 0 || c.int(1) == 0
+		if flags&orderFlag != 0 {
+			c.take(8)
+		}
+		if flags&encodingFlag != 0 {
+			c.take(1)
+		}
+		name := string(c.take(c.int(1 << (flags & 3))))
+		if g[name] = undefined; hard {
+			g[name] = c.uint(8)
+		}
+		if c.short {
+			return nil, damaged("a link is incomplete")
+		}
+	}
+	return g, nil
 }
 
 func (f *File) localHeap(address uint64) (string, error) {

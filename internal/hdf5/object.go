@@ -7,16 +7,18 @@ import (
 
 // The kinds of header messages that matter here.
 const (
-	msgShape        = 0x01
-	msgLinkInfo     = 0x02
-	msgType         = 0x03
-	msgFill         = 0x05
-	msgExternal     = 0x07
-	msgLayout       = 0x08
-	msgFilters      = 0x0b
-	msgAttribute    = 0x0c
-	msgContinuation = 0x10
-	msgSymbolTable  = 0x11
+	msgShape         = 0x01
+	msgLinkInfo      = 0x02
+	msgType          = 0x03
+	msgFill          = 0x05
+	msgLink          = 0x06
+	msgExternal      = 0x07
+	msgLayout        = 0x08
+	msgFilters       = 0x0b
+	msgAttribute     = 0x0c
+	msgContinuation  = 0x10
+	msgSymbolTable   = 0x11
+	msgAttributeInfo = 0x15
 )
 
 type message struct {
@@ -31,50 +33,94 @@ type object []message
 
 type extent struct{ address, size uint64 }
 
+// headerFormat says how the messages of an object header are laid out.
+type headerFormat struct {
+	kindSize, spare int // the bytes of a message's kind, and those after its flags
+	// signed says that a continuation has a signature before its messages and a checksum after them.
+	signed bool
+}
+
 func (f *File) object(address uint64) (object, error) {
-	const prefixSize, maxBlocks = 16, 4096
-	c, err := f.read(address, prefixSize)
+	const maxBlocks = 4096
+	format, first, err := f.headerStart(address)
 	if err != nil {
 		return nil, err
 	}
-	if bytes.HasPrefix(c.data, []byte("OHDR")) {
-		return nil, unsupported("a version 2 object header (libver='latest' or track_order=True)", resave)
-	}
-	if c.int(1) != 1 {
-		return nil, damaged("address %d holds no object header", address)
-	}
-	c.take(7) // counts of messages and links
-	blocks := []extent{{address + prefixSize, c.uint(4)}}
 	var o object
-	room := uint64(maxMetadata)
+	blocks, room := []extent{first}, uint64(maxMetadata)
 	for i := 0; i < len(blocks); i++ {
 		if i == maxBlocks || blocks[i].size > room {
 			return nil, damaged("the object header at address %d loops or is too large", address)
 		}
 		room -= blocks[i].size
-		messages, err := f.messages(blocks[i])
+		messages, err := f.messages(blocks[i], format)
 		if err != nil {
 			return nil, err
 		}
 		for _, m := range messages {
 			if m.kind == msgContinuation {
-				c := cursor{data: m.data}
-				blocks = append(blocks, extent{c.uint(8), c.uint(8)})
+				blocks = append(blocks, format.continuation(m))
 			}
 		}
 		o = append(o, messages...)
 	}
+	for _, kind := range []int{msgLinkInfo, msgAttributeInfo} {
+		if info, ok := o.find(kind); ok {
+			messages, err := f.denseMessages(info)
+			if err != nil {
+				return nil, err
+			}
+			o = append(o, messages...)
+		}
+	}
 	return o, nil
 }
 
-func (f *File) messages(block extent) (messages []message, err error) {
-	const headerSize, sharedFlag = 8, 2
+// headerStart returns the format of an object header, and where its first messages are.
+func (f *File) headerStart(address uint64) (headerFormat, extent, error) {
+	const longest, orderFlag, limitsFlag, timesFlag = 34, 4, 16, 32
+	c, err := f.read(address, longest)
+	if err != nil {
+		return headerFormat{}, extent{}, err
+	}
+	if c.data[0] == 1 {
+		c.take(8) // the version, and counts of messages and links
+		return headerFormat{kindSize: 2, spare: 3}, extent{address + 16, c.uint(4)}, nil
+	}
+	if string(c.take(5)) != "OHDR\x02" {
+		return headerFormat{}, extent{}, damaged("address %d holds no object header", address)
+	}
+	format, flags := headerFormat{kindSize: 1, signed: true}, c.int(1)
+	if flags&orderFlag != 0 {
+		format.spare = 2
+	}
+	if flags&timesFlag != 0 {
+		c.take(16)
+	}
+	if flags&limitsFlag != 0 {
+		c.take(4)
+	}
+	size := c.uint(1 << (flags & 3))
+	return format, extent{address + longest - uint64(len(c.data)), size}, nil
+}
+
+func (h headerFormat) continuation(m message) extent {
+	c := cursor{data: m.data}
+	block := extent{c.uint(8), c.uint(8)}
+	if h.signed {
+		return extent{block.address + 4, block.size - 8}
+	}
+	return block
+}
+
+func (f *File) messages(block extent, format headerFormat) (messages []message, err error) {
+	const sharedFlag = 2
 	c, err := f.read(block.address, block.size)
 	if err != nil {
 		return nil, err
 	}
-	for len(c.data) >= headerSize {
-		kind, size, flags := c.int(2), c.int(2), c.int(4)
+	for len(c.data) >= format.kindSize+3+format.spare {
+		kind, size, flags, _ := c.int(format.kindSize), c.int(2), c.int(1), c.take(format.spare)
 		address := block.address + block.size - uint64(len(c.data))
 		messages = append(messages, message{kind, flags&sharedFlag != 0, address, c.take(size)})
 	}

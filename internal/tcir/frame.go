@@ -43,7 +43,7 @@ func (m *Moments) Add(o Moments) {
 
 // MeanStd returns each channel's mean and standard deviation (ddof 0), or zeros if there are no pixels.
 func (m Moments) MeanStd() (mean, std [4]float64) {
-	const rounding = 1e-12 // the share of the mean square that a constant channel may show as variance
+	const rounding = 1e-10 // the share of the mean square that a constant channel may show as variance
 	count := float64(max(m.Count, 1))
 	for c := range depth {
 		mean[c] = m.Sum[c] / count
@@ -62,7 +62,7 @@ func ParseChannels(names []string) ([]int, error) {
 	}
 	var channels []int
 	for _, name := range names {
-		c := indexFold(Channels[:], strings.TrimSpace(name))
+		c := slices.Index(Channels[:], strings.ToUpper(strings.TrimSpace(name)))
 		if c < 0 {
 			return nil, fmt.Errorf("unknown channel %.40q: choose from %s", name, strings.Join(Channels[:], ", "))
 		}

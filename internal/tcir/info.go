@@ -4,6 +4,7 @@
 package tcir
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -75,7 +76,7 @@ func ReadInfoH5(r io.ReaderAt, size int64) (Info, error) {
 func ReadInfoTable(name string, data []byte) (Info, error) {
 	t, err := table.Read(name, data, required...)
 	if err != nil {
-		return Info{}, err
+		return Info{}, cmp.Or(errors.Unwrap(err), err) // without the file's name, like every error here
 	}
 	return newInfo(t.Columns, len(t.Rows), func(row, column int) field.Value { return t.Rows[row][column] })
 }
@@ -128,11 +129,11 @@ func arrange(names []string) ([]column, error) {
 		if name == "" || strings.HasPrefix(name, "Unnamed: ") {
 			continue
 		}
-		rank := indexFold(published, name)
-		if rank < 0 {
-			rank = len(published)
-		} else {
+		rank, known := table.Header{Columns: published}.Column(name)
+		if known {
 			name = published[rank]
+		} else {
+			rank = len(published)
 		}
 		if seen[name] {
 			return nil, fmt.Errorf("the info has the column %.40q twice", name)
@@ -147,10 +148,6 @@ func arrange(names []string) ([]column, error) {
 	}
 	slices.SortStableFunc(columns, func(a, b column) int { return a.rank - b.rank })
 	return columns, nil
-}
-
-func indexFold(names []string, name string) int {
-	return slices.IndexFunc(names, func(known string) bool { return strings.EqualFold(known, name) })
 }
 
 func newInfo(names []string, rows int, cell func(row, column int) field.Value) (Info, error) {
