@@ -64,6 +64,9 @@ func stripURL(address string) string {
 	at := strings.LastIndexByte(authority, '@')
 	if !hostAndPort.MatchString(authority[at+1:]) { // a password with a raw /, ? or #
 		at = strings.LastIndexByte(rest, '@')
+		if strings.Contains(rest[:at+1], "?") { // or a port such as $PORT, and an @ in the query
+			return name + "://" + hidden
+		}
 	}
 	rest, _ = cutQuery(rest[at+1:])
 	return name + "://" + rest

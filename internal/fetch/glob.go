@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/url"
 	"path"
 	"regexp"
 	"slices"
@@ -49,15 +50,21 @@ func cutGlob(root, name string) (folder, glob string) {
 	case isRelative(name):
 		folder, glob = cutAtWildcard(name)
 		return Join(root, folder), glob
-	case isHTTP(name):
-		address, query := cutQuery(name)
-		folder, glob = cutAtWildcard(address)
-		if _, listable := parseHub(folder); !listable && !strings.Contains(path.Base(stripURL(name)), "*") || !strings.HasSuffix(stripURL(name), glob) {
-			return "", "" // brackets of an address, or part of a password
-		}
-		return folder + query, unescape(glob)
+	case IsLocal(name):
+		return cutAtWildcard(localPath(name))
 	}
-	return cutAtWildcard(localPath(name))
+	if h, ok := parseHub(name); ok {
+		h.path, glob = cutAtWildcard(h.path)
+		if isHTTP(name) {
+			return h.downloadURL(), glob
+		}
+		return strings.TrimSuffix(name, glob), glob
+	}
+	if u, err := url.Parse(name); err == nil && strings.Contains(u.Path, "*") {
+		u.Path, glob = cutAtWildcard(u.Path)
+		return u.String(), glob
+	}
+	return "", ""
 }
 
 func cutAtWildcard(name string) (folder, glob string) {

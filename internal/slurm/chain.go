@@ -16,7 +16,7 @@ import (
 	"time"
 )
 
-// TaskIndex, as an element of [Step.Command], becomes the task's index in its
+// TaskIndex is an element of [Step.Command] that becomes the task's index in its
 // array, or 0 in a plain job. No real argument can equal it.
 const TaskIndex = "\x00task index"
 
@@ -76,6 +76,9 @@ func (c Chain) Submit(ctx context.Context) (ids []string, err error) {
 	cmd.WaitDelay = 30 * time.Second
 	out, err := output(ctx, cmd)
 	if err != nil {
+		if strings.Contains(err.Error(), "Invalid job array specification") {
+			err = fmt.Errorf("%w (use fewer tasks: see MaxArraySize in scontrol show config)", err)
+		}
 		return nil, fmt.Errorf("submitting to Slurm: %w", err)
 	}
 	return strings.Fields(out), nil
