@@ -1,0 +1,186 @@
+package events
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"fmriprep-go/internal/field"
+	"fmriprep-go/internal/table"
+)
+
+// Table holds the events of many runs: a row per event, or a row per run with
+// an events list. Rows belong to a run by a key column, or else by the fields
+// spelled in the run's key.
+type Table struct {
+	name   string
+	data   []byte
+	reader *Reader
+
+	mutex   sync.Mutex
+	indexes map[string]*tableIndex // by the names of the matching columns
+	columns map[string]string      // those names, by the names in a key
+}
+
+type tableIndex struct {
+	lists map[string]string // unparsed, since most runs of a table may go unused
+	rows  map[string][]Event
+}
+
+// NewTable checks that data is a table of events. name is for errors.
+func NewTable(name string, data []byte, reader *Reader) (*Table, error) {
+	t := &Table{name: name, data: data, reader: reader, indexes: map[string]*tableIndex{}, columns: map[string]string{}}
+	rows, err := t.open()
+	if err != nil {
+		return nil, err
+	}
+	if !slices.ContainsFunc([]string{Onset, listColumn, frameIndex}, func(name string) bool { _, ok := rows.Column(name); return ok }) {
+		return nil, fmt.Errorf("%s has neither an onset nor an events column; it has %s", name, strings.Join(rows.Columns, ", "))
+	}
+	return t, nil
+}
+
+const (
+	keyColumn  = "key"
+	listColumn = "events"
+)
+
+func (t *Table) open() (*table.Reader, error) {
+	return table.Open(t.name, bytes.NewReader(t.data), int64(len(t.data)), Onset, listColumn, keyColumn, NSDImage)
+}
+
+// Of returns the events of the run with this key, and the identity of the rows
+// that they came from: "" if none. Two runs must not get the same identity.
+func (t *Table) Of(key string, tr float64) (list []Event, rows string, err error) {
+	fields := append(KeyFields(key), field.Field{Name: keyColumn, Value: field.OfString(key)})
+	names, index, err := t.indexFor(fields)
+	if err != nil {
+		return nil, "", err
+	}
+	rows = identity(names, func(i int) string { value, _ := fields.Get(names[i]); return value.Text })
+	if text, found := index.lists[rows]; found {
+		if list, err = t.reader.Parse([]byte(text), tr); err != nil {
+			return nil, "", fmt.Errorf("%s: the events of %s: %w", t.name, key, err)
+		}
+		return list, rows, nil
+	}
+	if list = slices.Clone(index.rows[rows]); list == nil {
+		return nil, "", nil
+	}
+	for i := range list {
+		if list[i].Fields.Has(frameIndex) {
+			list[i].Onset *= tr
+		}
+	}
+	return list, rows, nil
+}
+
+func identity(names []string, text func(i int) string) string {
+	var joined strings.Builder
+	for i, name := range names {
+		joined.WriteString(name + "=" + Folded(name, text(i)) + " ")
+	}
+	return strings.TrimSpace(joined.String())
+}
+
+// indexFor groups the table's rows by those of the fields that it has as columns.
+func (t *Table) indexFor(fields field.Fields) ([]string, *tableIndex, error) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	var inKey []string
+	for _, f := range fields {
+		inKey = append(inKey, f.Name)
+	}
+	if joined, known := t.columns[strings.Join(inKey, "_")]; known {
+		return strings.Split(joined, "_"), t.indexes[joined], nil
+	}
+	rows, err := t.open()
+	if err != nil {
+		return nil, nil, err
+	}
+	names := slices.DeleteFunc(slices.Clone(inKey), func(name string) bool { _, ok := rows.Column(name); return !ok })
+	if len(names) == 0 {
+		return nil, nil, fmt.Errorf("%s has no column that says whose events they are: it needs %s", t.name, strings.Join(inKey, " or "))
+	}
+	if slices.Contains(names, keyColumn) {
+		names = []string{keyColumn}
+	}
+	joined := strings.Join(names, "_")
+	if t.indexes[joined] == nil {
+		if t.indexes[joined], err = t.group(rows, names, inKey); err != nil {
+			return nil, nil, err
+		}
+	}
+	t.columns[strings.Join(inKey, "_")] = joined
+	return names, t.indexes[joined], nil
+}
+
+func (t *Table) group(rows *table.Reader, names, inKey []string) (*tableIndex, error) {
+	var columns []int
+	for _, name := range names {
+		column, _ := rows.Column(name)
+		columns = append(columns, column)
+	}
+	index := &tableIndex{lists: map[string]string{}, rows: map[string][]Event{}}
+	owner := func(row []field.Value) string { return identity(names, func(i int) string { return row[i].Text }) }
+	if list, perRun := rows.Column(listColumn); perRun {
+		return index, rows.Each(append(columns, list), func(row []field.Value) error {
+			return index.addList(owner(row), row[len(names)])
+		})
+	}
+	fieldNames, fieldColumns := eventColumns(rows, inKey)
+	var fields field.Fields
+	return index, rows.Each(append(columns, fieldColumns...), func(row []field.Value) error {
+		if blank := slices.IndexFunc(row[:len(names)], func(v field.Value) bool { return v.Kind == field.Null }); blank >= 0 {
+			return fmt.Errorf("its %s is empty", names[blank])
+		}
+		fields = fields[:0]
+		for i, name := range fieldNames {
+			fields = append(fields, field.Field{Name: name, Value: row[len(names)+i]})
+		}
+		event, err := t.reader.event(fields, 1)
+		run := owner(row)
+		index.rows[run] = append(index.rows[run], event)
+		return err
+	})
+}
+
+func (x *tableIndex) addList(run string, list field.Value) error {
+	text := list.Text
+	if list.Kind == field.Null {
+		text = "[]"
+	}
+	if earlier, seen := x.lists[run]; seen && earlier != text {
+		return errors.New("an earlier row has other events for " + run)
+	}
+	x.lists[run] = text
+	return nil
+}
+
+// eventColumns returns the columns that describe an event and not its run,
+// the known ones under their usual names.
+func eventColumns(rows *table.Reader, inKey []string) (names []string, columns []int) {
+	known := []string{Onset, Duration, TrialType, NSDImage}
+	ofRun := append([]string{"tr", "n_frames", frameIndex}, inKey...)
+	if _, timed := rows.Column(Onset); !timed {
+		known = append(known, frameIndex)
+	}
+	taken := map[int]bool{}
+	for _, name := range slices.Concat(known, ofRun) {
+		if column, ok := rows.Column(name); ok && !taken[column] {
+			taken[column] = true
+			if slices.Contains(known, name) {
+				names, columns = append(names, name), append(columns, column)
+			}
+		}
+	}
+	for column, name := range rows.Columns {
+		if !taken[column] && name != "" && !slices.Contains(names, name) {
+			names, columns = append(names, name), append(columns, column)
+		}
+	}
+	return names, columns
+}
