@@ -10,12 +10,18 @@ for major in (2, 3):
     with open(f"version{major}.npy", "wb") as file:
         np.lib.format.write_array(file, ramp.astype("u1"), version=(major, 0))
 np.savez("stored.npz", ramp=ramp.astype("f4"), flags=np.array([True, False]))
-np.savez_compressed("deflated.npz", flags=np.array([True, False]), ramp=ramp.astype("f4"))
+np.savez_compressed(
+    "deflated.npz", flags=np.array([True, False]), ramp=ramp.astype("f4")
+)
 
 # Headers of every type, and of every length around a multiple of 64 bytes.
 with open("headers.bin", "wb") as file:
-    cases = [(code, (3,)) for code in "b1 u1 u2 u4 u8 i1 i2 i4 i8 f2 f4 f8 c8 c16".split()]
-    shapes = [(), (0,), (123456, 0)] + [(0,) + (1,) * n + (10**k,) for n in range(11, 14) for k in range(3)]
+    cases: list[tuple[str, tuple[int, ...]]] = [
+        (code, (3,)) for code in "?BHIQbhiqefdFD"
+    ]
+    shapes = [(), (0,), (123456, 0)] + [
+        (0,) + (1,) * n + (10**k,) for n in range(11, 14) for k in range(3)
+    ]
     for code, shape in cases + [("f4", shape) for shape in shapes]:
         np.save(file, np.zeros(shape, code))
 
