@@ -49,14 +49,14 @@ type source struct {
 }
 
 func (s *source) load(ctx context.Context, env job.Env) error {
-	location := s.location
-	if rest, ok := strings.CutPrefix(location, "~/"); ok { // shells leave it as it is after NAME=
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return err
-		}
-		location = filepath.Join(home, rest)
+	found, err := fetch.Expand(ctx, "", s.location)
+	if err != nil {
+		return err
 	}
+	if len(found) != 1 {
+		return fmt.Errorf("%s names %d files, but a source is one table or one split's folder", fetch.Display(s.location), len(found))
+	}
+	location := found[0]
 	if info, err := os.Stat(location); err == nil && info.IsDir() {
 		if s.shapes, err = splitShapes(location); err != nil {
 			return err
@@ -83,7 +83,7 @@ func withContent(ctx context.Context, location string, use func(*io.SectionReade
 	if err != nil {
 		return err
 	}
-	if !seekable || strings.HasPrefix(location, "file:") {
+	if !seekable {
 		data, err := fetch.ReadFile(ctx, location, maxStreamedBytes)
 		if err != nil {
 			return err

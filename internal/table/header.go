@@ -31,6 +31,9 @@ var separatorLine = regexp.MustCompile(`(?i)^"?sep=([,;|\t])"?[,;|\t ]*[\r\n]`)
 
 // findLayout tells the separator and the header row from the start of a text.
 func findLayout(head string, wanted []string) (layout, error) {
+	if strings.Trim(head, " \t\r\n,;|") == "" {
+		return layout{}, errors.New("the file is empty")
+	}
 	separators := []byte{'\t', ';', '|', ',', noSeparator}
 	if match := separatorLine.FindStringSubmatch(head); match != nil {
 		separators = []byte{match[1][0], noSeparator}
@@ -44,8 +47,6 @@ func findLayout(head string, wanted []string) (layout, error) {
 		}
 	}
 	switch {
-	case best == nil && strings.Trim(head, " \t\r\n,;|") == "":
-		return layout{}, errEmpty
 	case best == nil:
 		return layout{}, errors.New("found no header row with column names")
 	case !best.wanted && best.header.isValues():
@@ -71,7 +72,7 @@ func sample(head string, separator byte) []record {
 	reader := records{lines: newLines(strings.NewReader(head)), separator: separator}
 	for gap := false; len(found) < sampleRecords; {
 		err := reader.read()
-		if errors.Is(err, errNoMoreRecords) {
+		if errors.Is(err, errNoMoreRecords) || reader.err != nil {
 			break
 		}
 		blank := err != nil || span(reader.cells) == 0

@@ -9,11 +9,15 @@ import (
 	"fmriprep-go/internal/field"
 )
 
-const maxJSONListBytes = 1 << 30
+const (
+	maxJSONListBytes = 1 << 30
+	remark           = "(#|//|```)" // starts a comment or a code fence
+)
 
 var (
 	jsonList  = regexp.MustCompile(`^\s*\[\s*[{\]]`)
-	jsonLines = regexp.MustCompile(`^\s*\{`)
+	jsonLines = regexp.MustCompile(`^\s*(` + remark + `[^\r\n]*[\r\n]\s*)*\{`)
+	isRemark  = regexp.MustCompile(`^` + remark).MatchString
 )
 
 // jsonObjects is a table of one object a row. Its columns are all the names
@@ -27,7 +31,7 @@ func openJSONLines(file *io.SectionReader) ([]string, rowSource, error) {
 	return openObjects(func(use func(field.Fields) error) error {
 		text := newLines(decode(file))
 		for line, ok := text.next(); ok; line, ok = text.next() {
-			if line = strings.TrimSpace(line); line == "" {
+			if line = strings.TrimSpace(line); line == "" || isRemark(line) {
 				continue
 			}
 			object, err := field.ParseObject([]byte(line))
@@ -38,7 +42,7 @@ func openJSONLines(file *io.SectionReader) ([]string, rowSource, error) {
 				return atLine(text.number, err)
 			}
 		}
-		return text.err()
+		return text.err
 	})
 }
 

@@ -53,7 +53,7 @@ func readList(data []byte) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return listValues(dropTitles(rows))
+	return listValues(rows)
 }
 
 // bracketedList reads a JSON list, or one as Python and NumPy print it.
@@ -71,7 +71,9 @@ func bracketedList(text string) ([]string, error) {
 		if item.Kind == field.Nested || item.Kind == field.Null {
 			return nil, fmt.Errorf("item %d of the JSON list is %.40s, not a number or a text", i+1, item.AppendJSON(nil))
 		}
-		values = append(values, item.Text)
+		if item.Text != "" {
+			values = append(values, item.Text)
+		}
 	}
 	return values, nil
 }
@@ -102,6 +104,8 @@ func tokens(line string, pattern *regexp.Regexp) []string {
 type listRow struct {
 	line   int
 	values []string
+	// spaced says that the line is an id and more words, and may be columns.
+	spaced bool
 }
 
 func listRows(text string) ([]listRow, error) {
@@ -109,15 +113,15 @@ func listRows(text string) ([]listRow, error) {
 	reader := newLines(strings.NewReader(text))
 	oneLine := !strings.ContainsAny(strings.TrimSpace(text), "\r\n")
 	for line, ok := reader.next(); ok; line, ok = reader.next() {
-		values := tokens(line, cellToken)
-		if words := tokens(line, spacedToken); len(words) > len(values) && (all(words, isID) || oneLine && len(values) == 1) {
+		values, words := tokens(line, cellToken), tokens(line, spacedToken)
+		if len(words) > len(values) && (all(words, isID) || oneLine && len(values) == 1) {
 			values = words
 		}
 		if len(values) > 0 {
-			rows = append(rows, listRow{reader.number, values})
+			rows = append(rows, listRow{reader.number, values, len(words) > len(values) && isID(words[0])})
 		}
 	}
-	return rows, reader.err()
+	return rows, reader.err
 }
 
 // dropTitles removes the rows above the first id, provided that they read as
@@ -131,22 +135,32 @@ func dropTitles(rows []listRow) []listRow {
 	if !all(rows[first:], func(r listRow) bool { return idForm(r.last()) == form }) {
 		return rows
 	}
-	// One word above several numbers is their name. Elsewhere a word may be a
-	// value, as fear is above 0bk_body and 2bk_body.
-	if first == 1 && form == numberForm && len(rows) > 2 || all(rows[:first], listRow.isTitle) {
-		return rows[first:]
+	// A phrase above numbers is a title, and so is one word above several.
+	// Other words may be values, as fear is above 0bk_body and 2bk_body.
+	isTitle := func(r listRow) bool {
+		text := strings.Join(r.values, " ")
+		return titleWords.MatchString(text) || form == numberForm && (strings.Contains(text, " ") || first == 1 && len(rows) > 2)
 	}
-	return rows
+	if !all(rows[:first], isTitle) || namesColumns(rows[first-1], rows[first]) {
+		return rows
+	}
+	return rows[first:]
 }
 
 func (r listRow) last() string { return r.values[len(r.values)-1] }
 
-var titleWords = regexp.MustCompile(`(?i)\s|:$|^[-=]+$|^(sub(j|ject)?|participant|name|key|value|e?id)s?$|[-_]ids?$|^(subj|subject|participant)ids?$`)
+var (
+	titleWords = regexp.MustCompile(`(?i):$|^[-=]+$|(^|[ _-])((sub|subj|subject|participant)(id)?|name|key|value|e?id|list)s?( |$)`)
+	indexName  = regexp.MustCompile(`(?i)^(n|no\.?|nr\.?|row|index|idx|unnamed.*)$`)
+)
 
-func (r listRow) isTitle() bool { return slices.ContainsFunc(r.values, titleWords.MatchString) }
+// namesColumns reports whether header names each value of row, the first of which is no row index.
+func namesColumns(header, row listRow) bool {
+	return len(row.values) > 1 && len(header.values) == len(row.values) && !indexName.MatchString(header.values[0])
+}
 
 func listValues(rows []listRow) ([]string, error) {
-	if len(rows) == 1 {
+	if rows = dropTitles(rows); len(rows) == 1 {
 		return rows[0].values, nil
 	}
 	if isIndexed(rows) {
@@ -156,9 +170,10 @@ func listValues(rows []listRow) ([]string, error) {
 		}
 	}
 	var values []string
+	columns := len(rows) > 1 && all(rows[1:], func(r listRow) bool { return r.spaced }) && (rows[0].spaced || len(rows) > 2)
 	for _, r := range rows {
-		if len(r.values) > 1 {
-			return nil, atLine(r.line, fmt.Errorf("found %d columns, but a list has one value a line; keep only the column of values", len(r.values)))
+		if len(r.values) > 1 || columns {
+			return nil, atLine(r.line, errors.New("found several columns, but a list has one value a line; keep only that column, and quote a value with separators in it"))
 		}
 		values = append(values, r.values[0])
 	}

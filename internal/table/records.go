@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 )
@@ -25,10 +26,7 @@ type records struct {
 func (r *records) read() error {
 	rest, ok := r.next()
 	if !ok {
-		if err := r.err(); err != nil {
-			return err
-		}
-		return errNoMoreRecords
+		return cmp.Or(r.err, errNoMoreRecords)
 	}
 	r.line, r.cells, r.quoted = r.number, r.cells[:0], false
 	for more := true; more; {
@@ -60,7 +58,7 @@ func (r *records) unquote(text string) (cell, rest string, more bool, err error)
 		case !closed:
 			var ok bool
 			if rest, ok = r.next(); !ok || whole.Len() > maxRowBytes {
-				return "", "", false, errors.Join(r.err(), errors.New("a quote is opened and never closed"))
+				return "", "", false, cmp.Or(r.err, errors.New("a quote is opened and never closed"))
 			}
 			whole.WriteByte('\n')
 		case strings.HasPrefix(rest, `"`):

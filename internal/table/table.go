@@ -4,7 +4,6 @@ package table
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -148,5 +147,3 @@ func number(column string, value field.Value) (float64, error) {
 		return 0, fmt.Errorf("column %q holds %.40q, which is not a finite number", column, value.Text)
 	}
 }
-
-var errEmpty = errors.New("the file is empty")

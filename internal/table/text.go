@@ -55,39 +55,22 @@ func refuseOtherFormats(head string) error {
 // lines yields the lines of a text, whether they end in LF, CRLF or CR. They
 // are parts of large blocks, so that a line costs no allocation.
 type lines struct {
-	blocks *bufio.Scanner
-	rest   string
-	number int // of the last line returned
+	text    io.Reader // nil once it has ended
+	pending bytes.Buffer
+	rest    string
+	number  int   // of the last line returned
+	err     error // what stopped next, unless that was the end of the text
 }
 
-func newLines(text io.Reader) *lines {
-	blocks := bufio.NewScanner(text)
-	blocks.Buffer(nil, maxRowBytes)
-	blocks.Split(wholeLines)
-	return &lines{blocks: blocks}
-}
-
-// wholeLines is a bufio.SplitFunc that takes a block of lines at a time.
-func wholeLines(data []byte, atEOF bool) (int, []byte, error) {
-	end := len(data)
-	if !atEOF {
-		if end < blockBytes {
-			return 0, nil, nil
-		}
-		end = 1 + bytes.LastIndexAny(bytes.TrimSuffix(data, []byte("\r")), "\r\n") // a last CR may be half a CRLF
-	}
-	if end == 0 {
-		return 0, nil, nil
-	}
-	return end, data[:end], nil
-}
+func newLines(text io.Reader) *lines { return &lines{text: text} }
 
 func (l *lines) next() (string, bool) {
 	if l.rest == "" {
-		if !l.blocks.Scan() || l.blocks.Err() != nil {
+		var block []byte
+		if block, l.err = l.readBlock(); len(block) == 0 {
 			return "", false
 		}
-		l.rest = strings.ReplaceAll(strings.ReplaceAll(l.blocks.Text(), "\r\n", "\n"), "\r", "\n")
+		l.rest = strings.ReplaceAll(strings.ReplaceAll(string(block), "\r\n", "\n"), "\r", "\n")
 	}
 	l.number++
 	var line string
@@ -95,12 +78,24 @@ func (l *lines) next() (string, bool) {
 	return line, true
 }
 
-// err returns what stopped next, unless that was the end of the text.
-func (l *lines) err() error {
-	if errors.Is(l.blocks.Err(), bufio.ErrTooLong) {
-		return atLine(l.number+1, errLongRow)
+// readBlock returns some whole lines, or none at the end of the text.
+func (l *lines) readBlock() ([]byte, error) {
+	for l.text != nil {
+		if l.pending.Len() >= maxRowBytes {
+			return nil, atLine(l.number+1, errLongRow)
+		}
+		wanted := int64(min(max(blockBytes, l.pending.Len()), maxRowBytes-l.pending.Len()))
+		n, err := l.pending.ReadFrom(io.LimitReader(l.text, wanted))
+		if err != nil {
+			return nil, err
+		}
+		if n < wanted {
+			l.text = nil
+		} else if end := bytes.LastIndexAny(bytes.TrimSuffix(l.pending.Bytes(), []byte("\r")), "\r\n"); end >= 0 { // a last CR may be half a CRLF
+			return l.pending.Next(end + 1), nil
+		}
 	}
-	return l.blocks.Err()
+	return l.pending.Next(l.pending.Len()), nil
 }
 
 func cutByte(text string, separator byte) (before, after string, found bool) {
