@@ -91,3 +91,15 @@ func (s *Status) count(out, jobFolder string) {
 		}
 	}
 }
+
+// CommandOf returns the command whose output, finished or not, a folder is, or "".
+func CommandOf(folder string) string {
+	if claim, err := readClaim(folder); err == nil {
+		return claim.Command
+	}
+	manifest, _, err := ReadManifest(folder)
+	if err != nil {
+		return ""
+	}
+	return manifest.Command
+}

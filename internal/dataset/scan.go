@@ -1,0 +1,279 @@
+package dataset
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"strings"
+	"sync"
+
+	"github.com/zeebo/xxh3"
+
+	"fmriprep-go/events"
+	"fmriprep-go/internal/field"
+	"fmriprep-go/internal/job"
+	"fmriprep-go/internal/npy"
+	"fmriprep-go/internal/wds"
+	"fmriprep-go/mask"
+)
+
+// Need says how much a Scanner cares for something that a run may lack.
+type Need int
+
+// The needs.
+const (
+	Ignored Need = iota
+	IfPresent
+	Required
+)
+
+// Scanner lists the runs of inputs, reading headers and metadata but no signal.
+// It is safe for concurrent use.
+type Scanner struct {
+	Root *Root
+	// Arrays are the members whose first axis is time.
+	Arrays []string
+	Events Need
+	// EventTable, if not nil, replaces the runs' own events. It shares EventReader.
+	EventTable  *events.Table
+	EventReader events.Reader
+	// TR, if positive, turns frame indexes into onsets in place of the run's own.
+	TR float64
+	// Misc requires misc.npz, and Stats a stored mean and std.
+	Misc, Stats bool
+	// Mask, if not zero, replaces every run's own. RootMask is that of v1 runs.
+	Mask, RootMask mask.Mask
+
+	masks sync.Map // decoded mask.npz members, by fingerprint
+}
+
+// Scan returns the catalog of the root's input at this position. Bad content in
+// a run becomes one of its Faults; damage to the file itself is an error.
+func (s *Scanner) Scan(input int, contents *Contents) (Catalog, error) {
+	if s.Root.Dataset == TCIR {
+		return scanStorms(input, contents)
+	}
+	samples, err := contents.Samples(s.Root.Keys)
+	if err != nil {
+		return Catalog{}, err
+	}
+	if len(samples) == 0 {
+		return Catalog{}, fmt.Errorf("%s: the tar is empty: it holds no samples", contents.Input)
+	}
+	var catalog Catalog
+	reader := runReader{Scanner: s, contents: contents, hash: xxh3.New()}
+	for _, sample := range samples {
+		reader.sample = sample
+		run := Run{Key: sample.Key, Input: input, Shard: contents.Input.Number}
+		if s.Root.Dataset != Generic {
+			run.Key = path.Base(run.Key)
+		}
+		if reader.isStray() {
+			continue
+		}
+		err := reader.read(&run)
+		_, unserved := errors.AsType[unservedError](err)
+		switch {
+		case err == nil:
+			catalog.Runs = append(catalog.Runs, run)
+		case unserved || IsIOError(err):
+			return Catalog{}, fmt.Errorf("%s: %s: %w", contents.Input, run.Key, err)
+		default:
+			catalog.Faults = append(catalog.Faults, s.Root.Fault(&run, err.Error()))
+		}
+	}
+	if len(catalog.Runs)+len(catalog.Faults) == 0 {
+		return Catalog{}, fmt.Errorf("%s: no sample has %s; the first has %s", contents.Input, strings.Join(s.Arrays, " or "), extensions(samples[0]))
+	}
+	catalog.Hash = job.FormatHash(reader.hash.Sum64())
+	return catalog, nil
+}
+
+func extensions(sample Sample) string {
+	var names []string
+	for _, member := range sample.Members[:min(len(sample.Members), 12)] {
+		names = append(names, member.Ext)
+	}
+	return strings.Join(names, ", ")
+}
+
+// runReader reads the samples of one input in turn.
+type runReader struct {
+	*Scanner
+	contents *Contents
+	hash     *xxh3.Hasher
+	sample   Sample
+	buffer   []byte
+}
+
+// isStray reports whether the sample is some other file, such as a README.
+func (r *runReader) isStray() bool {
+	for _, names := range [][]string{r.Arrays, {metaMember, eventsMember, miscMember, maskMember}} {
+		for _, name := range names {
+			if r.has(name) {
+				return false
+			}
+		}
+	}
+	// Across trees, the very tree that holds the arrays may be the one with the gap.
+	return len(r.sample.Lacking) == 0
+}
+
+func (r *runReader) read(run *Run) error {
+	r.buffer = append(r.buffer[:0], r.sample.Key...)
+	for _, member := range r.sample.Members {
+		r.buffer = fmt.Appendf(r.buffer, " %s %d %d", member.Ext, member.Offset, member.Size)
+	}
+	_, _ = r.hash.Write(r.buffer)
+	if len(r.sample.Lacking) > 0 {
+		return fmt.Errorf("the sample is missing from %s", strings.Join(r.sample.Lacking, " and "))
+	}
+	for _, step := range []func(*Run) error{r.readArrays, r.readMeta, r.readMask, r.readMisc, r.readStats, r.readEvents} {
+		if err := step(run); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *runReader) has(ext string) bool { return len(r.sample.all(ext, r.Root.Keys)) > 0 }
+
+func (r *runReader) member(ext string) (wds.Member, error) {
+	switch members := r.sample.all(ext, r.Root.Keys); len(members) {
+	case 0:
+		return wds.Member{}, fmt.Errorf("%s is missing; the sample has %s", ext, extensions(r.sample))
+	case 1:
+		return members[0], nil
+	default:
+		return wds.Member{}, unservedError{fmt.Errorf("%s could be %s or %s", ext, members[0].Ext, members[1].Ext)}
+	}
+}
+
+func section(r io.ReaderAt, member wds.Member) *io.SectionReader {
+	return io.NewSectionReader(r, member.Offset, member.Size)
+}
+
+func inMember(member wds.Member, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", member.Ext, err)
+}
+
+// small returns a whole member, which is valid until the next call.
+func (r *runReader) small(member wds.Member) ([]byte, error) {
+	if member.Size > MaxMetadataBytes {
+		return nil, fmt.Errorf("%s has %d bytes, past the limit of %d", member.Ext, member.Size, MaxMetadataBytes)
+	}
+	r.buffer = append(r.buffer[:0], make([]byte, member.Size)...)
+	return r.buffer, inMember(member, ReadFull(r.contents, r.buffer, member.Offset))
+}
+
+// text is small for a JSON member, which is part of the input's identity.
+func (r *runReader) text(member wds.Member) ([]byte, error) {
+	data, err := r.small(member)
+	_, _ = r.hash.Write(data)
+	return data, err
+}
+
+// MaxFrames is the most frames in a run, and MaxFrameBytes the largest frame.
+const (
+	MaxFrames     = 1 << 30
+	MaxFrameBytes = 256 << 20
+)
+
+func (r *runReader) readArrays(run *Run) error {
+	for i, name := range r.Arrays {
+		member, err := r.member(name)
+		if err != nil {
+			return err
+		}
+		array := Array{Name: name, Member: member}
+		if array.Header, err = npy.ReadHeader(section(r.contents, member), member.Size); err != nil {
+			return inMember(member, err)
+		}
+		_, _ = fmt.Fprint(r.hash, array.DType, array.Shape, array.Fortran, array.BigEndian)
+		array.DataOffset += member.Offset
+		if err := r.checkShape(array); err != nil {
+			return fmt.Errorf("%s has the shape %v, %w", member.Ext, array.Shape, err)
+		}
+		if i > 0 && array.Shape[0] != run.Frames {
+			return fmt.Errorf("%s has %d frames and %s has %d", r.Arrays[0], run.Frames, name, array.Shape[0])
+		}
+		run.Frames, run.Arrays = array.Shape[0], append(run.Arrays, array)
+	}
+	return nil
+}
+
+func (r *runReader) checkShape(array Array) error {
+	switch {
+	case len(array.Shape) == 0:
+		return errors.New("with no axis for time")
+	case r.Root.Dataset != Generic && len(array.Shape) != 2:
+		return errors.New("not (frames, pixels)")
+	case array.FrameBytes() == 0:
+		return errors.New("with nothing in a frame")
+	case array.Shape[0] > MaxFrames || array.FrameBytes() < 0 || array.FrameBytes() > MaxFrameBytes:
+		return fmt.Errorf("past the limit of %d frames of %d bytes", MaxFrames, MaxFrameBytes)
+	}
+	return nil
+}
+
+func (r *runReader) readMeta(run *Run) error {
+	members := r.sample.all(metaMember, r.Root.Keys)
+	if len(members) == 0 && r.Root.Dataset != Generic {
+		_, err := r.member(metaMember)
+		return err
+	}
+	for _, member := range members {
+		text, err := r.text(member)
+		if err != nil {
+			return err
+		}
+		fields, err := field.ParseObject(text)
+		if err != nil {
+			return inMember(member, err)
+		}
+		if len(run.Fields)+len(fields) > MaxFields {
+			return fmt.Errorf("%s has more than the limit of %d fields", member.Ext, MaxFields)
+		}
+		run.Fields = mergeFields(run.Fields, fields, strings.TrimSuffix(member.Ext, metaMember))
+	}
+	if err := settleSubject(run, r.Root.Dataset != Generic); err != nil {
+		return err
+	}
+	r.settleLayout(run)
+	run.Fields.Share()
+	return nil
+}
+
+// MaxFields is the most fields that the runs and events of a dataset may have.
+const MaxFields = 1000
+
+// mergeFields adds another tree's fields; one that differs keeps the tree's prefix.
+func mergeFields(fields, more field.Fields, prefix string) field.Fields {
+	if fields == nil {
+		return more
+	}
+	for _, f := range more {
+		if value, taken := fields.Get(f.Name); taken && value != f.Value {
+			f.Name = prefix + f.Name
+		}
+		fields = fields.Set(f.Name, f.Value)
+	}
+	return fields
+}
+
+// settleSubject takes a missing subject from the key. With strict, it refuses
+// one that contradicts the key, since either could put the run in the wrong split.
+func settleSubject(run *Run, strict bool) error {
+	inKey, spelled := events.KeyFields(run.Key).Get(events.Subject)
+	switch own := run.Subject(); {
+	case spelled && own == "":
+		run.Fields = run.Fields.Set(events.Subject, inKey)
+	case spelled && strict && events.Canonical(events.Subject, own) != events.Canonical(events.Subject, inKey.Text):
+		return fmt.Errorf("%s gives the subject %s, and the key %s", metaMember, own, inKey.Text)
+	}
+	return nil
+}

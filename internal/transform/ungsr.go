@@ -1,0 +1,149 @@
+package transform
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"fmriprep-go/internal/dataset"
+	"fmriprep-go/internal/kernel"
+)
+
+// MaxUnGSRFrames is the longest run whose sums of squared codes fit 32 bits.
+const MaxUnGSRFrames = 1 << 16
+
+// UnGSR undoes global signal regression for one run and z-scores the result.
+// The value of the code u at frame t and pixel d is a[d]*(u-m[d]) + b[d]*g[t].
+type UnGSR struct {
+	all        []float32 // the slices below, end to end
+	a, m, b, g []float32
+	// fixes are pairs of a pixel and what to add to it. A nearly constant pixel
+	// has so large an a that rounding its m to float32 would show.
+	fixes []float32
+}
+
+// Bytes returns the coefficients in the form that LoadUnGSR takes.
+func (u *UnGSR) Bytes() []byte { return kernel.Bytes(u.all) }
+
+// LoadUnGSR returns the coefficients, for a run of this many frames, that data holds.
+func (p *Pipeline) LoadUnGSR(data []byte, frames int) UnGSR {
+	all, n := kernel.View[float32](data), p.gsrWidth()
+	return UnGSR{all: all, a: all[:n], m: all[n : 2*n], b: all[2*n : 3*n], g: all[3*n : 3*n+frames], fixes: all[3*n+frames:]}
+}
+
+// UnGSRBytes returns about how large a run's coefficients are.
+func (p *Pipeline) UnGSRBytes(frames int) int { return 4 * (3*p.gsrWidth() + frames) }
+
+// gsrWidth is the width at which un-GSR applies: before parcels, after a region.
+func (p *Pipeline) gsrWidth() int {
+	if p.Pools() {
+		return p.width
+	}
+	return p.kept
+}
+
+func (u *UnGSR) apply(dst []float32, codes []byte, t int) {
+	kernel.Affine(dst, codes, u.a, u.m, u.b, u.g[t])
+	for i := 0; i < len(u.fixes); i += 2 {
+		dst[math.Float32bits(u.fixes[i])] += u.fixes[i+1]
+	}
+}
+
+// Fit gathers the sums over a whole run from which its UnGSR follows. It can be reused.
+type Fit struct {
+	regression   dataset.Regression
+	signal       []float64 // centred
+	seen         int
+	sum, squares []uint32
+	weighted     []float64
+	result       []float32
+}
+
+// Start begins a run.
+func (f *Fit) Start(regression dataset.Regression) error {
+	frames, width := len(regression.Signal), len(regression.Std)
+	if frames > MaxUnGSRFrames {
+		return fmt.Errorf("--ungsr takes runs of up to %d frames, and it has %d", MaxUnGSRFrames, frames)
+	}
+	if !kernel.Finite64(regression.Signal) {
+		return errors.New("misc.npz: global_signal has a non-finite value")
+	}
+	mean := total(regression.Signal) / float64(frames)
+	f.regression, f.seen, f.signal = regression, 0, f.signal[:0]
+	for _, g := range regression.Signal {
+		f.signal = append(f.signal, g-mean)
+	}
+	f.sum, f.squares, f.weighted = zeros(f.sum, width), zeros(f.squares, width), zeros(f.weighted, width)
+	return nil
+}
+
+func zeros[T any](reused []T, n int) []T { return append(reused[:0], make([]T, n)...) }
+
+func total(values []float64) (sum float64) {
+	for _, x := range values {
+		sum += x
+	}
+	return sum
+}
+
+// Add takes the run's next stored frames.
+func (f *Fit) Add(frames []byte) {
+	count := len(frames) / len(f.sum)
+	kernel.ColumnSums(f.sum, f.squares, f.weighted, frames, f.signal[f.seen:f.seen+count])
+	f.seen += count
+}
+
+const (
+	float32Epsilon = 1.0 / (1 << 23)
+	// visibleError is where the rounding of m is made up for; the promise is 1e-4.
+	visibleError = 1e-5
+)
+
+// Solve returns the coefficients for the pipeline, valid until the next Start.
+// Products are rounded explicitly, since a fused multiply-add would give other bits.
+func (f *Fit) Solve(p *Pipeline) (UnGSR, error) {
+	frames, r := float64(f.seen), f.regression
+	var signalVariance float64
+	for _, g := range f.signal {
+		signalVariance += float64(g*g) / frames
+	}
+	signalSum := total(f.signal) // zero but for rounding
+	f.result = zeros(f.result, p.UnGSRBytes(f.seen)/4)
+	u := p.LoadUnGSR(kernel.Bytes(f.result), f.seen)
+	var fixes []float32
+	place := -1
+	for d := range f.sum {
+		used := p.used == nil || p.used[d]
+		if used || p.Pools() {
+			place++
+		}
+		if !used {
+			continue
+		}
+		sum := int64(f.sum[d])
+		mean := float64(sum) / frames
+		codeVariance := float64(int64(f.seen)*int64(f.squares[d])-sum*sum) / float64(frames*frames)
+		covariance := (f.weighted[d] - float64(mean*signalSum)) / frames
+		scale, beta := r.Std[d]/dataset.CodesPerUnit, r.Beta[d]
+		variance := float64(scale*scale*codeVariance) + float64(2*scale*beta*covariance) + float64(beta*beta*signalVariance)
+		if all := variance + r.Mean[d] + r.Offset[d]; math.IsNaN(all) || math.IsInf(all, 0) {
+			return u, fmt.Errorf("misc.npz has a non-finite value at pixel %d", d)
+		}
+		if std := math.Sqrt(max(variance, 0)); std >= float32Epsilon {
+			a := scale / std
+			u.a[place], u.m[place], u.b[place] = float32(a), float32(mean), float32(beta/std)
+			if fix := a * (float64(u.m[place]) - mean); math.Abs(fix) > visibleError {
+				fixes = append(fixes, math.Float32frombits(uint32(place)), float32(fix))
+			}
+		}
+	}
+	for t, g := range f.signal {
+		u.g[t] = float32(g)
+	}
+	if !kernel.Finite32(f.result) {
+		return u, errors.New("misc.npz has values too large for float32")
+	}
+	f.result = append(slices.Clip(f.result), fixes...)
+	return p.LoadUnGSR(kernel.Bytes(f.result), f.seen), nil
+}
