@@ -18,7 +18,7 @@ func ramp(offset, size, quota int, replacement bool) *source {
 	for i := range size {
 		r.weights, r.lengths = append(r.weights, float64(i%7)/3), append(r.lengths, float64(i*37%101))
 	}
-	return &source{Share: Share{Offset: offset, Size: size, Quota: quota, Replacement: replacement}, items: r.items()}
+	return &source{Offset: offset, Size: size, Quota: quota, Replacement: replacement, items: r.items()}
 }
 
 func withoutLengths(s *source) *source {
@@ -29,7 +29,7 @@ func withoutLengths(s *source) *source {
 // A change of these sums changes the plans that users have trained on.
 func TestGoldenPlans(t *testing.T) {
 	even := func(offset int, replacement bool) *source {
-		return &source{Share: Share{Offset: offset, Quota: 600, Replacement: replacement}, items: population{size: 1000}}
+		return &source{Offset: offset, Quota: 600, Replacement: replacement, items: population{size: 1000}}
 	}
 	for byDataset, want := range map[bool]string{false: "d60e8c3df3e8dbcd", true: "a9a33b0a5b418f00"} {
 		sources := []*source{ramp(0, 50_000, 24_000, false), ramp(50_000, 900, 4800, true), even(50_900, false), even(51_900, true)}

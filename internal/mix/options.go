@@ -89,13 +89,13 @@ func parseSources(given []string) ([]*source, error) {
 		name, location, _ := strings.Cut(text, "=")
 		switch {
 		case !sourceName.MatchString(name) || location == "": // the text may be a URL with a secret, so it is not shown
-			return nil, fmt.Errorf("--source number %d must be NAME=PATH, with a NAME of letters, digits, _, - and .", i+1)
+			return nil, fmt.Errorf("--source number %d must be NAME=PATH, with a NAME of letters, digits, dots, _ and -", i+1)
 		case name == "auto" || name == "always":
 			return nil, fmt.Errorf("--source cannot be named %s, which is a value of --replacement", name)
 		case slices.ContainsFunc(sources, func(s *source) bool { return s.Name == name }):
 			return nil, fmt.Errorf("--source %s is given twice", name)
 		}
-		sources = append(sources, &source{Share: Share{Name: name}, location: location})
+		sources = append(sources, &source{Name: name, location: location})
 	}
 	return sources, nil
 }

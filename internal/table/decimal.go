@@ -30,6 +30,9 @@ func dependsOnLocale(cell string, kind field.Kind) bool {
 
 // mayBeThousands reports whether a number with one mark has the form of 1,234 or 1.234.
 func mayBeThousands(cell string) bool {
+	if len(cell) > len("−123,456") {
+		return false
+	}
 	cell = strings.TrimLeft(cell, "+-−")
 	n := leadingDigits(cell)
 	return n >= 1 && n <= 3 && len(cell) == n+4 && cell[0] != '0' && leadingDigits(cell[n+1:]) == 3 &&

@@ -68,7 +68,7 @@ type rowSource interface {
 // caller will look for: they help to find the header below title rows, and may
 // be absent, but not repeated. All errors start with name.
 func Open(name string, r io.ReaderAt, size int64, wanted ...string) (*Reader, error) {
-	reader := &Reader{Header: Header{name: name}}
+	reader := &Reader{name: name}
 	var err error
 	if reader.Columns, reader.rows, err = openFormat(io.NewSectionReader(r, 0, size), wanted); err != nil {
 		return nil, reader.named(err)

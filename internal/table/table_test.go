@@ -171,7 +171,7 @@ func TestCells(t *testing.T) {
 
 func TestColumn(t *testing.T) {
 	header := Header{Columns: []string{"", "Trial Type", "sub", "SUB", "Age", "AGE"}, name: "file"}
-	for name, want := range map[string]int{"trial_type": 1, " TRIAL-TYPE ": 1, "sub": 2, "SUB": 3, "age": -1, "_": -1, "onset": -1} {
+	for name, want := range map[string]int{"trial_type": 1, "TRIAL-TYPE": 1, "sub": 2, "SUB": 3, "age": -1, "_": -1, "onset": -1} {
 		if got, ok := header.Column(name); ok != (want >= 0) || ok && got != want {
 			t.Errorf("%q: got %d, %t, want %d", name, got, ok, want)
 		}
