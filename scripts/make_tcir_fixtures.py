@@ -94,7 +94,10 @@ def write_matrices() -> None:
             file["matrix"].attrs.update({f"note{i}": np.zeros(i * 20) for i in range(40)})
     with h5_fixture("v108", libver=("v108", "v108")) as file:
         file.create_dataset("matrix", data=plain, compression="lzf", shuffle=True, fillvalue=1, track_times=True)
-    for name, link in {"soft-link": h5py.SoftLink("/other"), "external-link": h5py.ExternalLink("other.h5", "/matrix")}.items():
+    for name, link in {
+        "soft-link": h5py.SoftLink("/other"),
+        "external-link": h5py.ExternalLink("other.h5", "/matrix"),
+    }.items():
         with h5_fixture(name) as file:
             file["matrix"] = link
     with h5_fixture("missing-chunks") as file:
@@ -139,7 +142,12 @@ def write_frames() -> None:
         "retyped": (retyped.assign(time=times), {}),
         "retyped-zlib": (retyped.assign(time=times.dt.as_unit("ns")), {"complevel": 1}),
         "time-zone": (INFO.assign(time=times.dt.tz_localize("UTC").dt.tz_convert("Asia/Taipei")), {}),
-        "respelled": (INFO.assign(ID=" " + INFO["ID"].str.lower(), time=INFO["time"].astype(int)).rename(columns=str.upper).iloc[:, ::-1], {}),
+        "respelled": (
+            INFO.assign(ID=" " + INFO["ID"].str.lower(), time=INFO["time"].astype(int))
+            .rename(columns=str.upper)
+            .iloc[:, ::-1],
+            {},
+        ),
         "extra": (extra, {}),
         "wide": (pd.DataFrame({f"c{i}": [f"v{i}"] for i in range(40)}), {}),
         "no-vmax": (INFO.drop(columns="Vmax"), {}),
@@ -177,7 +185,12 @@ def write_records() -> None:
 
     examples = [
         {"seqlen": ints(3), "img": strings(bytes(range(256)) * 80), "intensity": strings(b"12345678")},
-        {"sub": ints(0, -1, 2**63 - 1, -(2**63)), "subject": floats(1.5, -np.inf), "é": strings(b"", b"a"), "Z": ints(300)},
+        {
+            "sub": ints(0, -1, 2**63 - 1, -(2**63)),
+            "subject": floats(1.5, -np.inf),
+            "é": strings(b"", b"a"),
+            "Z": ints(300),
+        },
         {"bytes": strings(), "floats": floats(), "ints": ints(), "none": train.Feature()},
         {},
     ]

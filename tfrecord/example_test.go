@@ -2,6 +2,7 @@ package tfrecord_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -19,7 +20,7 @@ func Example() {
 	reader := tfrecord.NewReader(&file)
 	for {
 		payload, err := reader.Read()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			break
 		}
 		if err != nil {

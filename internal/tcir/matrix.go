@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"fmriprep-go/internal/hdf5"
 	"fmriprep-go/internal/kernel"
@@ -77,7 +78,7 @@ func OpenNPY(r io.ReaderAt, size int64) (*Matrix, error) {
 		return m, nil
 	}
 	m.BandRows, m.grain = fortranBand, [3]int{fortranBand, 1, 1}
-	m.newReader = func() boxReader { return columnMajor{m, r, header.DataOffset} }
+	m.newReader = func() boxReader { return &columnMajor{m: m, r: r, offset: header.DataOffset} }
 	return m, nil
 }
 
@@ -120,23 +121,24 @@ type columnMajor struct {
 	m      *Matrix
 	r      io.ReaderAt
 	offset int64
+	series []byte
 }
 
-func (s columnMajor) ReadBox(ctx context.Context, dst []byte, start, count []int) error {
+func (s *columnMajor) ReadBox(ctx context.Context, dst []byte, start, count []int) error {
 	const batch = 64 // values of a frame that are transposed together
 	size, rows, values := s.m.dtype.Size(), count[0], count[1]*count[2]*depth
-	series := make([]byte, min(batch, values)*rows*size)
+	s.series = slices.Grow(s.series[:0], min(batch, values)*rows*size)[:min(batch, values)*rows*size]
 	for first := 0; first < values && ctx.Err() == nil; first += batch {
 		n := min(batch, values-first)
 		for i := range n {
 			pixel, channel := (first+i)/depth, (first+i)%depth
 			y, x := start[1]+pixel/count[2], start[2]+pixel%count[2]
 			index := start[0] + s.m.Rows*(y+s.m.Height*(x+s.m.Width*channel))
-			if err := readAt(s.r, series[i*rows*size:][:rows*size], s.offset+int64(index*size)); err != nil {
+			if err := readAt(s.r, s.series[i*rows*size:][:rows*size], s.offset+int64(index*size)); err != nil {
 				return err
 			}
 		}
-		kernel.Transpose(dst[first*size:], values, series, rows, n, rows, size)
+		kernel.Transpose(dst[first*size:], values, s.series, rows, n, rows, size)
 	}
 	return ctx.Err()
 }
