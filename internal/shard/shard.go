@@ -16,7 +16,7 @@ type Schema struct {
 	Arrays []Array
 	// Target is manifest.Class, manifest.Value or "".
 	Target string
-	// Classes names each class id. It is nil where labels are their own ids.
+	// Classes names each class id from 0. It is nil where labels are their own ids.
 	Classes []string
 	// Columns are the fields that any clip has, in order of first appearance.
 	Columns []Column
@@ -34,6 +34,7 @@ func (a Array) Bytes() int { return npy.Header{Shape: a.Shape}.Items() * a.DType
 
 // Column is a field and the one kind that holds all its values: Bool, Int,
 // Float or String. In a String column, a value of another kind is its Text.
+// A column that has held only nulls is Null, and is written as String.
 type Column struct {
 	Name string
 	Kind field.Kind
