@@ -40,7 +40,7 @@ func NewClassMap(labels []field.Value) ClassMap {
 }
 
 // IsClassArray reports whether ParseClassMap takes data for an array over NSD's images.
-func IsClassArray(data []byte) bool { return bytes.HasPrefix(data, []byte("\x93NUMPY")) }
+func IsClassArray(data []byte) bool { return bytes.HasPrefix(data, []byte(npy.Magic)) }
 
 // ParseClassMap reads JSON {label: id}, or a .npy of ids indexed by 0-based
 // nsd_id. A negative id means that the label has no class.

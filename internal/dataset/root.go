@@ -42,6 +42,7 @@ type Root struct {
 	files  []string // relative paths, if listed
 	listed bool
 	demo   string
+	read   []job.Input // the small files that have been read
 }
 
 // Input is a unit of the dataset: a tar, the like-named tars of parallel trees,
@@ -181,7 +182,7 @@ func (r *Root) dropOutputs(out string) {
 	r.files = slices.DeleteFunc(r.files, func(file string) bool {
 		for folder := filepath.Dir(file); folder != "."; folder = filepath.Dir(folder) {
 			if _, known := isOutput[folder]; !known {
-				path := filepath.Join(r.Location, folder)
+				path := fetch.Join(r.Location, folder)
 				info, _ := os.Stat(path)
 				isOutput[folder] = os.SameFile(info, outInfo) || job.CommandOf(path) == "clips"
 			}
@@ -214,7 +215,7 @@ func (r *Root) statAll(ctx context.Context, env job.Env) error {
 		}
 	}
 	env.Workers = networkWorkers
-	return env.Each(ctx, parts, func(ctx context.Context, _ int, part *Part) (err error) {
+	err := env.Each(ctx, parts, func(ctx context.Context, _ int, part *Part) (err error) {
 		part.Info, err = fetch.Stat(ctx, part.Location)
 		if len(r.Keys) > 0 && errors.Is(err, fs.ErrNotExist) && !r.listed {
 			*part = Part{}
@@ -225,10 +226,18 @@ func (r *Root) statAll(ctx context.Context, env job.Env) error {
 		}
 		return err
 	})
+	for _, input := range r.Inputs {
+		if err == nil && !slices.ContainsFunc(input.Parts, func(p Part) bool { return p.Location != "" }) {
+			err = fmt.Errorf("%s has no %s, and no such file in the other trees", fetch.Display(r.Location), input.Name)
+		}
+	}
+	return err
 }
 
-// Identify adds the inputs to a job's spec, with the hash of each that has a catalog.
+// Identify adds the small files read so far and the inputs to a job's spec,
+// with the hash of each input that has a catalog.
 func (r *Root) Identify(spec *job.Spec, hash func(input int) string) {
+	spec.Inputs = append(spec.Inputs, r.read...)
 	for i, input := range r.Inputs {
 		for _, part := range input.Parts {
 			if part.Location == "" {

@@ -28,11 +28,8 @@ const (
 	Value = "value"
 )
 
-// MaskName is the output's mask, and AtlasName its image of parcels.
-const (
-	MaskName  = "mask.npy"
-	AtlasName = "atlas.npy"
-)
+// MaskName is the output's mask.
+const MaskName = "mask.npy"
 
 // IndexPath returns where a split's index lies in the output.
 func IndexPath(split string) string { return path.Join(split, "index.parquet") }

@@ -72,7 +72,7 @@ func respell(dict []byte) ([]byte, error) {
 		}
 		return nil, fmt.Errorf("the npy header is malformed: %.100q", bytes.TrimSpace(dict))
 	}
-	file := fmt.Appendf(nil, magic+"\x02\x00\x00\x00\x00\x00{'descr': '%s', 'fortran_order': %s, 'shape': (%s), }\n",
+	file := fmt.Appendf(nil, Magic+"\x02\x00\x00\x00\x00\x00{'descr': '%s', 'fortran_order': %s, 'shape': (%s), }\n",
 		descr, order, bytes.ReplaceAll(shape, []byte("L"), nil))
 	le.PutUint32(file[8:], uint32(len(file)-12))
 	return file, nil

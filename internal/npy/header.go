@@ -10,7 +10,8 @@ import (
 )
 
 const (
-	magic = "\x93NUMPY"
+	// Magic starts every .npy file.
+	Magic = "\x93NUMPY"
 	// firstRead covers the header of any array of ordinary rank.
 	firstRead = 256
 
@@ -94,7 +95,7 @@ func fill(r io.Reader, buf []byte) error {
 
 // locateDict returns the range of the header's dictionary in a file that starts with head.
 func locateDict(head []byte, size int64) (start, end int, err error) {
-	if !strings.HasPrefix(magic, string(head[:min(len(head), len(magic))])) {
+	if !strings.HasPrefix(Magic, string(head[:min(len(head), len(Magic))])) {
 		if IsArchive(head) {
 			return 0, 0, errors.New("not a .npy array but a zip archive, such as a .npz")
 		}
@@ -133,7 +134,7 @@ func AppendHeader(dst []byte, dtype DType, shape []int) []byte {
 		order = '|'
 	}
 	start := len(dst)
-	dst = append(dst, magic+"\x01\x00\x00\x00{'descr': '"...)
+	dst = append(dst, Magic+"\x01\x00\x00\x00{'descr': '"...)
 	dst = append(append(dst, order), info.code...)
 	dst = append(dst, "', 'fortran_order': False, 'shape': "...)
 	shapeStart := len(dst) + len("(")

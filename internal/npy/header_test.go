@@ -30,7 +30,7 @@ func wantError(t *testing.T, err error, want string) {
 
 // withDict returns a version 1 file with this header text and 1000 bytes of values.
 func withDict(dict string) []byte {
-	file := le.AppendUint16([]byte(magic+"\x01\x00"), uint16(len(dict)))
+	file := le.AppendUint16([]byte(Magic+"\x01\x00"), uint16(len(dict)))
 	return append(append(file, dict...), make([]byte, 1000)...)
 }
 
@@ -87,8 +87,8 @@ func TestHeaderRefusals(t *testing.T) {
 		{nil, "empty"},
 		{[]byte("version https://git-lfs.github.com/spec/v1"), "git-lfs"},
 		{fixture(t, "stored.npz"), ".npz"},
-		{[]byte(magic + "\x04\x00\x00\x00\x00\x00"), "version 4"},
-		{[]byte(magic + "\x02\x00\xff\xff\xff\xff"), "limit"},
+		{[]byte(Magic + "\x04\x00\x00\x00\x00\x00"), "version 4"},
+		{[]byte(Magic + "\x02\x00\xff\xff\xff\xff"), "limit"},
 		{withType("'|O'", "(2,)"), "pickled"},
 		{withType("'<U3'", "(2,)"), "string"},
 		{withType("'|S3'", "(2,)"), "string"},
