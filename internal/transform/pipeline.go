@@ -180,6 +180,9 @@ func (p *Pipeline) columnLabels() ([]int64, error) {
 }
 
 func (p *Pipeline) planLayout() (err error) {
+	if p.options.Image && p.Pools() {
+		return errors.New("--layout image cannot be combined with --parcellate: parcels are not pixels")
+	}
 	if !p.options.ROI.IsZero() {
 		p.Mask, _ = p.Mask.And(p.options.ROI) // planRegion has checked the shapes
 	}
@@ -200,7 +203,7 @@ func (p *Pipeline) planDType() error {
 	needsFloat := !half && !single && (o.computes() || o.Image && p.source == npy.Uint8)
 	switch {
 	case needsFloat && o.KeepDType:
-		return fmt.Errorf("--dtype source: %s cannot hold computed values or the zeros of an image; choose float16 or float32", p.source)
+		return fmt.Errorf("--dtype source: these options compute values or fill in zeros, which cannot be stored as %s; choose float16 or float32", p.source)
 	case o.DType != "":
 		p.DType = o.DType
 	case needsFloat:
@@ -226,7 +229,9 @@ func (p *Pipeline) ClipShape(frames int) []int {
 func (p *Pipeline) ShrunkBytes() int { return p.kept * p.shrunk.Size() }
 
 // FrameBytes returns the size of an output frame.
-func (p *Pipeline) FrameBytes() int { return npy.Header{Shape: p.ClipShape(1)}.Items() * p.DType.Size() }
+func (p *Pipeline) FrameBytes() int {
+	return npy.Header{Shape: p.ClipShape(1)}.Items() * p.DType.Size()
+}
 
 // Shrinks reports whether Shrink does anything.
 func (p *Pipeline) Shrinks() bool { return p.keep != nil || p.pool != nil }

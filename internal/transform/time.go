@@ -18,13 +18,15 @@ func CheckTimeType(dtype npy.DType) error {
 	return nil
 }
 
-// Rebase subtracts the item origin from every item of times, in their own dtype.
+// Rebase subtracts the item origin from every item of times, in their own
+// dtype. origin may be one of them.
 func Rebase(times, origin []byte, dtype npy.DType) {
 	size := dtype.Size()
 	if !dtype.IsFloat() { // two's complement: exact whatever the size and sign
+		zero := widen(origin)
 		for item := range slices.Chunk(times, size) {
 			var difference [8]byte
-			binary.LittleEndian.PutUint64(difference[:], widen(item)-widen(origin))
+			binary.LittleEndian.PutUint64(difference[:], widen(item)-zero)
 			copy(item, difference[:])
 		}
 		return
