@@ -27,9 +27,9 @@ type Straightener struct{ chunk, band []byte }
 func (s *Straightener) Copy(w io.WriterAt, offset int64, contents io.ReaderAt, array Array, cover clips.Cover) error {
 	frameBytes := int64(array.FrameBytes())
 	switch {
-	case array.Fortran && len(array.Shape) == 2:
+	case array.Fortran && len(array.Shape) == 2 && array.DType.Size() <= 8:
 		return s.transpose(w, offset, contents, array, cover)
-	case array.Fortran: // the axes within a frame are reversed as well
+	case array.Fortran: // the axes within a frame are reversed as well, or no kernel turns such items
 		whole, err := npy.Read(section(contents, array.Member), array.Member.Size)
 		for _, span := range cover {
 			if err == nil {
@@ -66,9 +66,6 @@ func (s *Straightener) read(contents io.ReaderAt, array Array, position int64, s
 // it reads the input once and in order, and never holds a whole run.
 func (s *Straightener) transpose(w io.WriterAt, offset int64, contents io.ReaderAt, array Array, cover clips.Cover) error {
 	item, frames, width, kept := array.DType.Size(), array.Shape[0], array.Shape[1], cover.Frames()
-	if item > 8 {
-		return fmt.Errorf("%s: %s in Fortran order is not supported; save it in C order", array.Member.Ext, array.DType)
-	}
 	bands := (kept*width*item + bandBytes - 1) / bandBytes
 	bandWidth := (width + bands - 1) / max(bands, 1)
 	chunkWidth := max(cacheBytes/(frames*item), 1)

@@ -1,8 +1,11 @@
 package dataset
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+
+	"github.com/zeebo/xxh3"
 
 	"fmriprep-go/internal/npy"
 	"fmriprep-go/mask"
@@ -59,30 +62,38 @@ func (r *runReader) readMask(run *Run) (err error) {
 	return nil
 }
 
-// ownMask decodes mask.npz, once for all the runs that carry the same one.
+// knownMask is a decoded mask.npz with the checksum of its bytes.
+type knownMask struct {
+	mask.Mask
+	sum uint64
+}
+
+// ownMask decodes mask.npz, once for all the runs that carry the same bytes.
+// A damaged copy is never taken for a sound one that was read earlier.
 func (r *runReader) ownMask() (mask.Mask, error) {
 	member, err := r.member(maskMember)
 	if err != nil {
 		return mask.Mask{}, err
 	}
-	archive, err := npy.OpenArchive(section(r.contents, member), member.Size)
-	if err != nil {
-		return mask.Mask{}, inMember(member, err)
-	}
-	fingerprint := archive.Fingerprint()
-	_, _ = r.hash.WriteString(fingerprint)
-	if known, ok := r.masks.Load(fingerprint); ok {
-		return known.(mask.Mask), nil
-	}
 	data, err := r.small(member)
 	if err != nil {
 		return mask.Mask{}, err
 	}
-	parsed, err := mask.Parse(data)
-	if err == nil {
-		r.masks.Store(fingerprint, parsed)
+	archive, err := npy.OpenArchive(bytes.NewReader(data), member.Size)
+	if err != nil {
+		return mask.Mask{}, inMember(member, err)
 	}
-	return parsed, inMember(member, err)
+	fingerprint, sum := archive.Fingerprint(), xxh3.Hash(data)
+	_, _ = r.hash.WriteString(fingerprint)
+	known, found := r.masks.Load(fingerprint)
+	if !found || known.(knownMask).sum != sum {
+		parsed, err := mask.Parse(data)
+		if err != nil {
+			return mask.Mask{}, inMember(member, err)
+		}
+		known, _ = r.masks.LoadOrStore(fingerprint, knownMask{parsed, sum})
+	}
+	return known.(knownMask).Mask, nil
 }
 
 func (r *runReader) readMisc(run *Run) (err error) {

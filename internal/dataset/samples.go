@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -32,7 +33,7 @@ func (c *Contents) Samples(keys []string) ([]Sample, error) {
 		if location == "" {
 			continue
 		}
-		samples, err := wds.Scan(part, part.Size())
+		samples, err := wds.Scan(io.NewSectionReader(c, base, part.Size()), part.Size())
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", fetch.Display(location), err)
 		}

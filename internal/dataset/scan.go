@@ -64,7 +64,7 @@ func (s *Scanner) Scan(input int, contents *Contents) (Catalog, error) {
 	var catalog Catalog
 	reader := runReader{Scanner: s, contents: contents, hash: xxh3.New()}
 	for _, sample := range samples {
-		reader.sample = sample
+		reader.sample, reader.signal = sample, ""
 		run := Run{Key: sample.Key, Input: input, Shard: contents.Input.Number}
 		if s.Root.Dataset != Generic {
 			run.Key = path.Base(run.Key)
@@ -104,6 +104,7 @@ type runReader struct {
 	contents *Contents
 	hash     *xxh3.Hasher
 	sample   Sample
+	signal   string // the member that holds the sample's signal, once its arrays are read
 	buffer   []byte
 }
 
@@ -139,15 +140,18 @@ func (r *runReader) read(run *Run) error {
 
 func (r *runReader) has(ext string) bool { return len(r.sample.all(ext, r.Root.Keys)) > 0 }
 
+// member finds a member. Where several trees have it, the signal's tree decides.
 func (r *runReader) member(ext string) (wds.Member, error) {
-	switch members := r.sample.all(ext, r.Root.Keys); len(members) {
-	case 0:
+	members := r.sample.all(ext, r.Root.Keys)
+	if len(members) == 0 {
 		return wds.Member{}, fmt.Errorf("%s is missing; the sample has %s", ext, extensions(r.sample))
-	case 1:
-		return members[0], nil
-	default:
-		return wds.Member{}, unservedError{fmt.Errorf("%s could be %s or %s", ext, members[0].Ext, members[1].Ext)}
 	}
+	for _, member := range members {
+		if len(members) == 1 || strings.HasPrefix(r.signal, strings.TrimSuffix(member.Ext, ext)) {
+			return member, nil
+		}
+	}
+	return wds.Member{}, unservedError{fmt.Errorf("%s could be %s or %s", ext, members[0].Ext, members[1].Ext)}
 }
 
 func section(r io.ReaderAt, member wds.Member) *io.SectionReader {
@@ -203,6 +207,7 @@ func (r *runReader) readArrays(run *Run) error {
 		}
 		run.Frames, run.Arrays = array.Shape[0], append(run.Arrays, array)
 	}
+	r.signal = run.Arrays[max(run.BoldIndex(), 0)].Member.Ext
 	return nil
 }
 

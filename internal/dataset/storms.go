@@ -227,6 +227,8 @@ func (r *Root) mergeStorms(runs []*Run) ([]*Run, error) {
 		}
 		whole.Storm = &Storm{Year: run.Storm.Year, Rows: slices.Concat(whole.Storm.Rows, run.Storm.Rows)}
 		whole.Frames += run.Frames
+		whole.Arrays = slices.Clone(whole.Arrays)
+		whole.Arrays[0].Shape = append([]int{whole.Frames}, whole.Arrays[0].Shape[1:]...)
 		merged[place] = &whole
 	}
 	return merged, nil

@@ -97,6 +97,9 @@ func (r *Root) addInTrees(relative string) {
 			locations[i] = fetch.Join(r.Location, file)
 		}
 	}
+	if slices.Max(locations) == "" { // in no tree: its Stat will say so by name
+		locations[0] = fetch.Join(r.Location, path.Join(r.Keys[0], relative))
+	}
 	r.add(locations...)
 }
 
@@ -167,7 +170,7 @@ func (r *Root) addListed(progress job.Progress) error {
 				return fmt.Errorf("%s holds the %s dataset, not %s", fetch.Display(r.Location), other, r.Dataset)
 			}
 		}
-		own = tars
+		own = slices.Clone(tars)
 	}
 	if len(own) == 0 {
 		return fmt.Errorf("%s holds no tars", fetch.Display(r.Location))
