@@ -8,7 +8,7 @@ import (
 )
 
 // Note widens the Columns to hold one clip's fields. Int and Float make Float;
-// any other mixture, Nested values and integers past int64 make String.
+// any other mixture and integers past int64 make String.
 func (s *Schema) Note(fields field.Fields) {
 	at := -1
 	for i := range fields {
@@ -31,9 +31,6 @@ func findColumn(columns []Column, name string, guess int) int {
 
 func kindOf(value field.Value) field.Kind {
 	const safeDigits = 18
-	if value.Kind == field.Nested {
-		return field.String
-	}
 	if value.Kind == field.Int && len(value.Text) > safeDigits {
 		if _, fits := value.Int(); !fits {
 			return field.String
@@ -79,11 +76,11 @@ func floatOf(value field.Value) float64 {
 	return x
 }
 
-// appendText appends the value of a String column. Parquet and Arrow demand
-// UTF-8, so each invalid byte becomes U+FFFD, as it does in meta.json.
-func appendText(dst []byte, text string) []byte {
-	if !utf8.ValidString(text) {
-		text = string([]rune(text))
+// validText returns text as Parquet, Arrow and YAML demand it: each byte that
+// is not UTF-8 becomes U+FFFD, as it does in meta.json.
+func validText(text string) string {
+	if utf8.ValidString(text) {
+		return text
 	}
-	return append(dst, text...)
+	return string([]rune(text))
 }

@@ -36,7 +36,7 @@ func NewIndexWriter(w io.Writer, schema Schema, format Format) *IndexWriter {
 	x := &IndexWriter{schema: schema, row: make([]field.Value, len(schema.Columns))}
 	root := orderedGroup{Group: parquet.Group{}}
 	for _, column := range schema.Columns {
-		root.add(column.Name, parquet.Optional(parquetNode(column.Kind)))
+		root.add(validText(column.Name), parquet.Optional(parquetNode(column.Kind)))
 	}
 	switch schema.Target {
 	case manifest.Class:
@@ -128,7 +128,7 @@ func (x *IndexWriter) cell(kind field.Kind, value field.Value) (cell parquet.Val
 		cell = parquet.DoubleValue(floatOf(value))
 	default:
 		start := len(x.text)
-		x.text = appendText(x.text, value.Text)
+		x.text = append(x.text, validText(value.Text)...)
 		cell = parquet.ByteArrayValue(x.text[start:])
 	}
 	const present = 1

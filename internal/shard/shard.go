@@ -5,8 +5,10 @@ package shard
 import (
 	"fmt"
 	"io"
+	"slices"
 
 	"fmriprep-go/internal/field"
+	"fmriprep-go/internal/job"
 	"fmriprep-go/internal/manifest"
 	"fmriprep-go/internal/npy"
 )
@@ -34,7 +36,8 @@ func (a Array) Bytes() int { return npy.Header{Shape: a.Shape}.Items() * a.DType
 
 // Column is a field and the one kind that holds all its values: Bool, Int,
 // Float or String. In a String column, a value of another kind is its Text.
-// A column that has held only nulls is Null, and is written as String.
+// A column of only nulls is Null and one of only lists and objects is Nested;
+// both are written as String.
 type Column struct {
 	Name string
 	Kind field.Kind
@@ -89,7 +92,7 @@ type Format interface {
 }
 
 // Formats lists the formats. The first is the default.
-var Formats = []Format{Tar{}}
+var Formats = []Format{Tar{}, Arrow{}, TFRecord{}}
 
 // Find returns the format of this name.
 func Find(name string) (Format, error) {
@@ -119,3 +122,38 @@ const (
 	ShardColumn  = "shard"
 	OffsetColumn = "offset"
 )
+
+// checkNames refuses an array that has one of the names which a format gives to something else.
+func (s Schema) checkNames(format string, taken ...string) error {
+	for _, array := range s.Arrays {
+		if slices.Contains(taken, array.Name) {
+			return fmt.Errorf("--format %s cannot hold an array named %s.npy: it uses that name itself", format, array.Name)
+		}
+	}
+	return nil
+}
+
+// targetNames returns the name of the target's column, if there is one.
+func (s Schema) targetNames() []string {
+	if s.Target == "" {
+		return nil
+	}
+	return []string{TargetColumn}
+}
+
+// filledSplits returns the names of the splits that have shards.
+func filledSplits(m *manifest.Manifest) []string {
+	return slices.DeleteFunc(m.SplitNames(), func(name string) bool { return len(m.Splits[name].Shards) == 0 })
+}
+
+// marshalEach returns the JSON of each file.
+func marshalEach(files map[string]any) (map[string][]byte, error) {
+	texts := make(map[string][]byte, len(files))
+	for name, content := range files {
+		var err error
+		if texts[name], err = job.Marshal(content); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return texts, nil
+}

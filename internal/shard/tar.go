@@ -3,6 +3,7 @@ package shard
 import (
 	"encoding/binary"
 	"math"
+	"path"
 	"strconv"
 
 	"fmriprep-go/internal/manifest"
@@ -16,8 +17,26 @@ type Tar struct{}
 // Name returns "tar".
 func (Tar) Name() string { return "tar" }
 
-// Check accepts every schema.
-func (Tar) Check(Schema) error { return nil }
+// Check refuses only an array that would share its member with the target.
+func (t Tar) Check(schema Schema) error {
+	if schema.Target != manifest.Value {
+		return nil
+	}
+	return schema.checkNames(t.Name(), TargetColumn)
+}
+
+// Extras returns each split's shardindex.json, by which wids reads clips at random.
+func (Tar) Extras(_ Schema, m *manifest.Manifest) (map[string][]byte, error) {
+	files := map[string]any{}
+	for _, split := range filledSplits(m) {
+		var list []any
+		for _, shard := range m.Splits[split].Shards {
+			list = append(list, object{"url": path.Base(shard.Path), "nsamples": shard.Clips, "filesize": shard.Bytes})
+		}
+		files[path.Join(split, "shardindex.json")] = object{"__kind__": "wids-shard-index-v1", "wids_version": 1, "shardlist": list}
+	}
+	return marshalEach(files)
+}
 
 // The members of a clip beside its arrays.
 const (

@@ -120,6 +120,3 @@ func (r *tarReader) readTarget(clip *Clip) error {
 	}
 	return nil
 }
-
-// Extras is empty.
-func (Tar) Extras(Schema, *manifest.Manifest) (map[string][]byte, error) { return nil, nil }
