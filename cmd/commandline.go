@@ -13,12 +13,23 @@ import (
 	"fmriprep-go/internal/slurm"
 )
 
-// commandWords returns a parsed command as arguments: its name, its flags by
-// name but those omitted, and its operands. Options from --config are among the
-// flags. Every value passes through show.
+// commandWords returns a parsed command as arguments: flagWords, then its operands.
+func commandWords(cmd *cobra.Command, show func(string) string, omitted ...string) []string {
+	words := flagWords(cmd, show, omitted...)
+	if cmd.ArgsLenAtDash() >= 0 {
+		words = append(words, "--")
+	}
+	for _, operand := range cmd.Flags().Args() {
+		words = append(words, show(operand))
+	}
+	return words
+}
+
+// flagWords returns a parsed command's name, and its flags but those omitted, by
+// name. Options from --config are among them. Every value passes through show.
 //
 // A flag's value must be a pflag.SliceValue, or have a String that its Set accepts.
-func commandWords(cmd *cobra.Command, show func(string) string, omitted ...string) []string {
+func flagWords(cmd *cobra.Command, show func(string) string, omitted ...string) []string {
 	var given []*pflag.Flag
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
 		if flag.Name != configFlag && !slices.Contains(omitted, flag.Name) {
@@ -32,18 +43,12 @@ func commandWords(cmd *cobra.Command, show func(string) string, omitted ...strin
 			switch name := "--" + flag.Name; {
 			case flag.NoOptDefVal != "" && value == flag.NoOptDefVal:
 				words = append(words, name)
-			case flag.NoOptDefVal != "" || strings.HasPrefix(value, "--"):
+			case flag.NoOptDefVal != "" || len(value) > 1 && value[0] == '-':
 				words = append(words, name+"="+show(value))
 			default:
 				words = append(words, name, show(value))
 			}
 		}
-	}
-	if cmd.ArgsLenAtDash() >= 0 {
-		words = append(words, "--")
-	}
-	for _, operand := range cmd.Flags().Args() {
-		words = append(words, show(operand))
 	}
 	return words
 }

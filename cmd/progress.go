@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	redrawEvery = 200 * time.Millisecond
+	warningPrefix = "warning: "
+	redrawEvery   = 200 * time.Millisecond
 	// In a log, the pause between a phase's lines doubles from the first to the longest.
 	firstLogPause   = 5 * time.Second
 	longestLogPause = time.Minute
@@ -38,7 +39,7 @@ type progress struct {
 	stopped  chan struct{}
 
 	mu      sync.Mutex
-	phase   string // "" between phases
+	phase   string // "" before the first and after the last
 	total   int64
 	began   time.Time
 	nextLog time.Duration // since began
@@ -83,14 +84,11 @@ func (p *progress) Warn(message string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.erase()
-	fmt.Fprintf(p.w, "warning: %s\n", printable(message))
+	fmt.Fprintf(p.w, "%s%s\n", warningPrefix, printable(message))
 }
 
-// endPhase takes the bar off the terminal until the next Begin.
-func (p *progress) endPhase() { p.Begin("", 0) }
-
 func (p *progress) stop() {
-	p.endPhase()
+	p.Begin("", 0)
 	close(p.stopped)
 }
 

@@ -61,6 +61,10 @@ Exit status: 0 done, 1 failed, 2 wrong usage, 130 or 143 interrupted.`,
 	)
 	root.AddCommand(
 		newSampleCommand(),
+		newDemoCommand(),
+		newStatusCommand(),
+		newSlurmCommand(),
+		newTaskCommand(),
 	)
 	for _, command := range root.Commands() {
 		command.Flags().SortFlags = false // related flags stay together

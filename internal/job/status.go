@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"fmriprep-go/internal/slurm"
 )
 
 // Status says how far an output has come.
@@ -62,7 +65,7 @@ func finishedStatus(out string, manifest Manifest) Status {
 	}
 	status.Complete = len(status.Missing) == 0
 	if !status.Complete {
-		status.Continue = manifest.CommandLine + " --overwrite --out OUT"
+		status.Continue = manifest.CommandLine + " " + slurm.Quote("--overwrite", "--out", out)
 	}
 	return status
 }
@@ -90,6 +93,8 @@ func (s *Status) count(out, jobFolder string) {
 			s.Stages = append(s.Stages, StageStatus{Name: stage, Done: done[stage], Total: total})
 		}
 	}
+	// The plan does not order its stages, but the earlier ones have come further.
+	slices.SortStableFunc(s.Stages, func(a, b StageStatus) int { return cmp.Compare(b.Done*a.Total, a.Done*b.Total) })
 }
 
 // CommandOf returns the command whose output, finished or not, a folder is, or "".

@@ -55,8 +55,7 @@ func (c Chain) Check() error {
 			return fmt.Errorf("%q holds a zero byte", word)
 		}
 	}
-	_, err := parseOptions(c.Options)
-	return err
+	return CheckOptions(c.Options)
 }
 
 // Submit runs [Chain.Script] and returns each step's job id. If a step is
@@ -81,7 +80,10 @@ func (c Chain) Submit(ctx context.Context) (ids []string, err error) {
 		}
 		return nil, fmt.Errorf("submitting to Slurm: %w", err)
 	}
-	return strings.Fields(out), nil
+	if ids = strings.Fields(out); len(ids) != len(c.Steps) {
+		return nil, fmt.Errorf("submitting to Slurm: %d jobs gave the ids %q", len(c.Steps), ids)
+	}
+	return ids, nil
 }
 
 func notInstalled(err error) error {

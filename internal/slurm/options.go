@@ -35,6 +35,12 @@ var (
 	secondOption = regexp.MustCompile(`\s--?[A-Za-z]`)
 )
 
+// CheckOptions reports the first of [Chain.Options] that is malformed or would break a chain.
+func CheckOptions(options []string) error {
+	_, err := parseOptions(options)
+	return err
+}
+
 // parseOptions turns each option into one argument, with its value attached:
 // sbatch would take a word by itself for the name of a script.
 func parseOptions(options []string) ([]string, error) {

@@ -3,7 +3,6 @@ package slurm
 import (
 	"fmt"
 	"net/url"
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -38,12 +37,7 @@ func (c Chain) Script() string {
 	if err := c.Check(); err != nil {
 		return fmt.Sprintf("#!/bin/sh\nprintf '%%s\\n' %s >&2\nexit 2\n", Quote(err.Error()))
 	}
-	if dir, err := filepath.Abs(c.Dir); err == nil { // else sbatch reports the lost folder
-		c.Dir = dir
-	}
-	if !filepath.IsAbs(c.LogDir) {
-		c.LogDir = filepath.Join(c.Dir, c.LogDir)
-	}
+	c = c.absolute()
 	var script strings.Builder
 	fmt.Fprintf(&script, "%s\n%s\n", preamble, Quote("mkdir", "-p", c.LogDir))
 	options, _ := parseOptions(c.Options) // checked above
@@ -70,7 +64,7 @@ func jobName(name string) string { return url.PathEscape(name) }
 // logPattern returns the step's log as Slurm's filename pattern. A backslash
 // turns all placeholders off, so in such a folder a step's tasks share one log.
 func (c Chain) logPattern(step Step) string {
-	stem := filepath.Join(c.LogDir, url.PathEscape(step.Name))
+	stem := c.logStem(step)
 	if strings.Contains(stem, `\`) {
 		return strings.ReplaceAll(stem, `\`, `\\`) + ".log"
 	}
