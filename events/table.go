@@ -17,30 +17,28 @@ import (
 // spelled in the run's key.
 type Table struct {
 	name   string
-	data   []byte
+	rows   *table.Reader
 	reader *Reader
-
-	mutex   sync.Mutex
-	indexes map[string]*tableIndex // by the names of the matching columns
-	columns map[string]string      // those names, by the names in a key
+	// indexes has a function that groups the rows, once, for each set of columns that a key spells.
+	indexes sync.Map
 }
 
 type tableIndex struct {
+	names []string          // of the columns that match
 	lists map[string]string // unparsed, since most runs of a table may go unused
 	rows  map[string][]Event
 }
 
 // NewTable checks that data is a table of events. name is for errors.
 func NewTable(name string, data []byte, reader *Reader) (*Table, error) {
-	t := &Table{name: name, data: data, reader: reader, indexes: map[string]*tableIndex{}, columns: map[string]string{}}
-	rows, err := t.open()
+	rows, err := table.Open(name, bytes.NewReader(data), int64(len(data)), Onset, listColumn, keyColumn, NSDImage)
 	if err != nil {
 		return nil, err
 	}
 	if !slices.ContainsFunc([]string{Onset, listColumn, frameIndex}, func(name string) bool { _, ok := rows.Column(name); return ok }) {
 		return nil, fmt.Errorf("%s has neither an onset nor an events column; it has %s", name, strings.Join(rows.Columns, ", "))
 	}
-	return t, nil
+	return &Table{name: name, rows: rows, reader: reader}, nil
 }
 
 const (
@@ -48,19 +46,15 @@ const (
 	listColumn = "events"
 )
 
-func (t *Table) open() (*table.Reader, error) {
-	return table.Open(t.name, bytes.NewReader(t.data), int64(len(t.data)), Onset, listColumn, keyColumn, NSDImage)
-}
-
 // Of returns the events of the run with this key, and the identity of the rows
 // that they came from: "" if none. Two runs must not get the same identity.
 func (t *Table) Of(key string, tr float64) (list []Event, rows string, err error) {
-	fields := append(KeyFields(key), field.Field{Name: keyColumn, Value: field.OfString(key)})
-	names, index, err := t.indexFor(fields)
+	fields := KeyFields(key).Set(keyColumn, field.OfString(key))
+	index, err := t.indexFor(fields)
 	if err != nil {
 		return nil, "", err
 	}
-	rows = identity(names, func(i int) string { value, _ := fields.Get(names[i]); return value.Text })
+	rows = identity(index.names, func(i int) string { value, _ := fields.Get(index.names[i]); return value.Text })
 	if text, found := index.lists[rows]; found {
 		if list, err = t.reader.Parse([]byte(text), tr); err != nil {
 			return nil, "", fmt.Errorf("%s: the events of %s: %w", t.name, key, err)
@@ -87,44 +81,32 @@ func identity(names []string, text func(i int) string) string {
 }
 
 // indexFor groups the table's rows by those of the fields that it has as columns.
-func (t *Table) indexFor(fields field.Fields) ([]string, *tableIndex, error) {
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	var inKey []string
+func (t *Table) indexFor(fields field.Fields) (*tableIndex, error) {
+	var inKey, shared []string
 	for _, f := range fields {
 		inKey = append(inKey, f.Name)
+		if _, ok := t.rows.Column(f.Name); ok {
+			shared = append(shared, f.Name)
+		}
 	}
-	if joined, known := t.columns[strings.Join(inKey, "_")]; known {
-		return strings.Split(joined, "_"), t.indexes[joined], nil
+	if len(shared) == 0 {
+		return nil, fmt.Errorf("%s has no column that says whose events they are: it needs %s", t.name, strings.Join(inKey, " or "))
 	}
-	rows, err := t.open()
-	if err != nil {
-		return nil, nil, err
-	}
-	names := slices.DeleteFunc(slices.Clone(inKey), func(name string) bool { _, ok := rows.Column(name); return !ok })
-	if len(names) == 0 {
-		return nil, nil, fmt.Errorf("%s has no column that says whose events they are: it needs %s", t.name, strings.Join(inKey, " or "))
-	}
+	index, _ := t.indexes.LoadOrStore(strings.Join(shared, "_"), sync.OnceValues(func() (*tableIndex, error) { return t.group(shared) }))
+	return index.(func() (*tableIndex, error))()
+}
+
+func (t *Table) group(inKey []string) (*tableIndex, error) {
+	rows, names := t.rows, inKey
 	if slices.Contains(names, keyColumn) {
 		names = []string{keyColumn}
 	}
-	joined := strings.Join(names, "_")
-	if t.indexes[joined] == nil {
-		if t.indexes[joined], err = t.group(rows, names, inKey); err != nil {
-			return nil, nil, err
-		}
-	}
-	t.columns[strings.Join(inKey, "_")] = joined
-	return names, t.indexes[joined], nil
-}
-
-func (t *Table) group(rows *table.Reader, names, inKey []string) (*tableIndex, error) {
 	var columns []int
 	for _, name := range names {
 		column, _ := rows.Column(name)
 		columns = append(columns, column)
 	}
-	index := &tableIndex{lists: map[string]string{}, rows: map[string][]Event{}}
+	index := &tableIndex{names: names, lists: map[string]string{}, rows: map[string][]Event{}}
 	owner := func(row []field.Value) string { return identity(names, func(i int) string { return row[i].Text }) }
 	if list, perRun := rows.Column(listColumn); perRun {
 		return index, rows.Each(append(columns, list), func(row []field.Value) error {
