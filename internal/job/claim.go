@@ -11,6 +11,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/google/renameio/v2"
 )
 
 // StateFolder, inside an output, holds all that an unfinished job remembers.
@@ -112,24 +114,42 @@ func (r Runner) takeClaim(spec Spec) (claimFile, error) {
 	if err != nil {
 		return claim, err
 	}
-	differences := spec.differences(claim.Spec, spec.Late)
-	if plan, err := readPlan(claim.folder(r.Out)); err == nil {
+	if _, err := os.Stat(claim.folder(r.Out)); errors.Is(err, fs.ErrNotExist) {
+		return claim, cmp.Or(removeState(r.Out), errRaced) // nothing is left of that job
+	}
+	switch differences := claim.differences(r.Out, spec); {
+	case r.Overwrite && (len(differences) > 0 || spec.Unverifiable):
+		return claim, cmp.Or(discardUnfinished(r.Out, claim.ID), errRaced)
+	case len(differences) > 0:
+		return claim, conflict(r.Out, differences)
+	case len(spec.differences(claim.Spec, nil)) > 0: // a late option has changed, and with it the command that continues
+		claim.Spec, claim.Continue = spec, r.Continue
+		return claim, claim.replace(r.Out)
+	}
+	return claim, nil
+}
+
+// differences lists why the job with this spec cannot continue the claimed one.
+func (c claimFile) differences(out string, spec Spec) []string {
+	differences := spec.differences(c.Spec, spec.Late)
+	if plan, err := readPlan(c.folder(out)); err == nil {
 		differences = spec.differences(plan.Spec, nil)
 	}
-	if claim.Version != spec.Version {
-		differences = append(differences, fmt.Sprintf("version %s began it, and this is %s", claim.Version, spec.Version))
+	if c.Version != spec.Version {
+		differences = append(differences, fmt.Sprintf("version %s began it, and this is %s", c.Version, spec.Version))
 	}
 	if spec.OneShot {
 		differences = append(differences, "a job that reads standard input cannot resume")
 	}
-	switch {
-	case len(differences) == 0:
-		return claim, nil
-	case r.Overwrite:
-		return claim, cmp.Or(discardUnfinished(r.Out, claim.ID), errRaced)
-	default:
-		return claim, conflict(r.Out, differences)
+	return differences
+}
+
+func (c claimFile) replace(out string) error {
+	data, err := Marshal(c)
+	if err != nil {
+		return err
 	}
+	return renameio.WriteFile(filepath.Join(out, StateFolder, claimName), data, 0o666, renameio.WithTempDir(c.folder(out)))
 }
 
 func (c claimFile) folder(out string) string { return filepath.Join(out, StateFolder, c.ID) }

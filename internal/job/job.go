@@ -69,7 +69,7 @@ type Env struct {
 func (env Env) Each[U any](ctx context.Context, units []U, do func(ctx context.Context, worker int, unit U) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	var taken atomic.Int64
-	for worker := range min(env.Workers, len(units)) {
+	for worker := range min(max(env.Workers, 1), len(units)) {
 		group.Go(func() error {
 			for next := taken.Add(1); next <= int64(len(units)); next = taken.Add(1) {
 				if err := ctx.Err(); err != nil {

@@ -87,7 +87,7 @@ func CheckFiles(ctx context.Context, env Env, out string, files []File) ([]error
 	}
 	env.Progress.Begin("check", total)
 	faults := make([]error, len(files))
-	buffers := make([][]byte, env.Workers)
+	buffers := make([][]byte, max(env.Workers, 1))
 	err := env.Each(ctx, Share{}.Units(len(files)), func(ctx context.Context, worker, i int) error {
 		if buffers[worker] == nil {
 			buffers[worker] = make([]byte, 256<<10)

@@ -102,6 +102,16 @@ func (s *Store) missingBytes(files []File) (total int64) {
 // Manifest returns the job's spec with every reserved file, or an error that
 // names those still missing.
 func (s *Store) Manifest() (Manifest, error) {
+	if s.plan == nil { // another process made it
+		recorded, err := readPlan(s.folder)
+		if errors.Is(err, fs.ErrNotExist) {
+			err = errors.New("the earlier stages have not run; run the same command again")
+		}
+		if err != nil {
+			return Manifest{}, err
+		}
+		s.plan, s.spec.Inputs = &recorded, recorded.Inputs
+	}
 	paths := make([]string, len(s.plan.Files))
 	for i, file := range s.plan.Files {
 		paths[i] = file.Path

@@ -99,7 +99,7 @@ func (r Runner) withStore(ctx context.Context, job Job, first bool, work func(*S
 	}
 	store, manifest, err := r.claim(ctx, spec)
 	if err != nil || manifest != nil {
-		return Result{Manifest: manifest, AlreadyDone: true}, err
+		return Result{Manifest: manifest, AlreadyDone: err == nil}, err
 	}
 	if first {
 		store.sweepDeadProcesses()
