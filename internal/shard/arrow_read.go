@@ -82,7 +82,11 @@ func (r *arrowReader) readBatch(batch arrow.RecordBatch, use func(Clip, [][]byte
 			size := r.tensors[i].Bytes()
 			r.arrays[i] = r.values[i][row*size:][:size]
 		}
-		if err := use(r.clip(batch, row), r.arrays); err != nil {
+		clip, err := r.clip(batch, row)
+		if err != nil {
+			return err
+		}
+		if err := use(clip, r.arrays); err != nil {
 			return err
 		}
 	}
@@ -100,8 +104,6 @@ func (r *arrowReader) load(batch arrow.RecordBatch) (err error) {
 			r.values[i], err = r.tensors[i].values(column.Data(), 0, rows)
 		case i < r.firstField && column.Data().NullN() != 0:
 			err = errors.New("it has nulls")
-		default:
-			err = array.ValidateFull(column)
 		}
 		if err != nil {
 			return fmt.Errorf("the column %.200q: %w", batch.ColumnName(i), err)
@@ -131,7 +133,12 @@ func (t *tensor) isEven(stored []byte, axis, count int) bool {
 	return len(stored) > count*arrow.Int32SizeBytes && bytes.HasPrefix(stored, arrow.GetBytes(t.listOffsets(axis, count)))
 }
 
-func (r *arrowReader) clip(batch arrow.RecordBatch, row int) (clip Clip) {
+func (r *arrowReader) clip(batch arrow.RecordBatch, row int) (clip Clip, err error) {
+	defer func() {
+		if recover() != nil { // the library panics on a short buffer, even in its validation
+			err = errors.New("a record batch is damaged: a value lies outside its buffer")
+		}
+	}()
 	switch r.target {
 	case manifest.Class:
 		clip.Class = int(batch.Column(r.firstField - 1).(*array.Int64).Value(row))
@@ -145,7 +152,7 @@ func (r *arrowReader) clip(batch arrow.RecordBatch, row int) (clip Clip) {
 		}
 	}
 	clip.Fields = r.fields
-	return clip
+	return clip, nil
 }
 
 func readCell(column arrow.Array, row int) field.Value {

@@ -22,6 +22,8 @@ type feature struct {
 	// shape is that of an array, and classes are those of a ClassLabel.
 	shape   []int
 	classes []string
+	// inList marks the item of a list.
+	inList bool
 }
 
 const stringDType = "string"
@@ -56,10 +58,10 @@ func targetFeature(schema Schema) feature {
 }
 
 // isTensor reports whether f is one of Array2D to Array5D. Arrays of other ranks are lists of fixed length.
-func (f feature) isTensor() bool { return len(f.shape) >= 2 && len(f.shape) <= 5 }
+func (f feature) isTensor() bool { return !f.inList && len(f.shape) >= 2 && len(f.shape) <= 5 }
 
 // item returns the feature of what a list holds.
-func (f feature) item() feature { return feature{dtype: f.dtype, shape: f.shape[1:]} }
+func (f feature) item() feature { return feature{dtype: f.dtype, shape: f.shape[1:], inList: true} }
 
 // json returns f as dataset_info.json spells it.
 func (f feature) json() object {

@@ -19,13 +19,13 @@ const (
 
 // IndexWriter streams a split's index.parquet: a row for each clip.
 type IndexWriter struct {
-	schema  Schema
-	file    *parquet.GenericWriter[any]
-	tar     *TarEncoder // nil in formats without offsets
-	row     []field.Value
-	pending [][]parquet.Value // by column
-	text    []byte            // holds the pending strings
-	rows    int
+	schema        Schema
+	file          *parquet.GenericWriter[any]
+	tar           *TarEncoder       // nil in formats without offsets
+	row, previous []field.Value     // many fields repeat, and need no converting
+	pending       [][]parquet.Value // by column
+	text          []byte            // holds the pending strings
+	rows          int
 
 	shardPath []byte
 	shardSize int64
@@ -33,7 +33,7 @@ type IndexWriter struct {
 
 // NewIndexWriter returns a writer of the index of shards in this format.
 func NewIndexWriter(w io.Writer, schema Schema, format Format) *IndexWriter {
-	x := &IndexWriter{schema: schema, row: make([]field.Value, len(schema.Columns))}
+	x := &IndexWriter{schema: schema, row: make([]field.Value, len(schema.Columns)), previous: make([]field.Value, len(schema.Columns))}
 	root := orderedGroup{Group: parquet.Group{}}
 	for _, column := range schema.Columns {
 		root.add(validText(column.Name), parquet.Optional(parquetNode(column.Kind)))
@@ -50,8 +50,17 @@ func NewIndexWriter(w io.Writer, schema Schema, format Format) *IndexWriter {
 		root.add(OffsetColumn, parquetNode(field.Int))
 	}
 	x.pending = make([][]parquet.Value, len(root.fields))
-	x.file = parquet.NewGenericWriter[any](w, parquet.NewSchema("index", root),
-		parquet.Compression(&parquet.Snappy), parquet.CreatedBy("fmriprep-go", "1", "index"))
+	options := []parquet.WriterOption{
+		parquet.NewSchema("index", root),
+		parquet.Compression(&parquet.Snappy),
+		parquet.DataPageStatistics(false),
+		parquet.CreatedBy("fmriprep-go", "1", "index"), // the default would change with the library's version
+	}
+	for _, column := range root.fields {
+		// Every page of a shuffled index spans all values, so its bounds would help no reader.
+		options = append(options, parquet.SkipPageBounds(column.Name()))
+	}
+	x.file = parquet.NewGenericWriter[any](w, options...)
 	return x
 }
 
@@ -88,8 +97,14 @@ func (x *IndexWriter) Add(shardPath string, clip Clip) error {
 	}
 	spread(x.row, x.schema.Columns, clip.Fields)
 	for i, value := range x.row {
-		x.pending[i] = append(x.pending[i], x.cell(x.schema.Columns[i].Kind, value))
+		cells := x.pending[i]
+		if len(cells) > 0 && value == x.previous[i] {
+			x.pending[i] = append(cells, cells[len(cells)-1])
+		} else {
+			x.pending[i] = append(cells, x.cell(x.schema.Columns[i].Kind, value))
+		}
 	}
+	x.row, x.previous = x.previous, x.row
 	at := len(x.row)
 	put := func(value parquet.Value) {
 		x.pending[at] = append(x.pending[at], value)

@@ -53,6 +53,11 @@ type TarEncoder struct {
 	name    []byte
 	member  []byte
 	text    []byte
+	// bare is Measure's latest result for a clip without meta.json's content.
+	bare struct {
+		keyWidth     int
+		size, offset int64
+	}
 }
 
 // NewEncoder returns a *TarEncoder.
@@ -96,21 +101,6 @@ func (e *TarEncoder) Batch(sink Sink, clips []Clip, fill Fill) error {
 		}
 	}
 	return nil
-}
-
-// Measure returns the bytes that a clip takes, and how far into them the values of its first array start.
-func (e *TarEncoder) Measure(clip Clip) (size, offset int64) {
-	for array := range e.schema.Arrays {
-		e.text = e.text[:0]
-		e.appendArrayStart(clip, array)
-		if array == 0 {
-			offset = int64(len(e.text))
-		}
-		size += int64(len(e.text) + e.schema.Arrays[array].Bytes() + wds.Padding(e.arraySize(array)))
-	}
-	e.text = e.text[:0]
-	e.appendSmallMembers(clip)
-	return size + int64(len(e.text)), offset
 }
 
 func (e *TarEncoder) arraySize(array int) int64 {
