@@ -7,7 +7,10 @@
 package cmd
 
 import (
+	"cmp"
+	"fmt"
 	"runtime/debug"
+	"strings"
 
 	"github.com/spf13/cobra"
 )
@@ -54,6 +57,7 @@ Exit status: 0 done, 1 failed, 2 wrong usage, 130 or 143 interrupted.`,
 		DisableAutoGenTag: true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return applyConfig(cmd) },
 	}
+	root.SetHelpFunc(showHelp)
 	root.AddGroup(
 		&cobra.Group{ID: groupPrepare, Title: "Prepare data:"},
 		&cobra.Group{ID: groupInspect, Title: "Inspect data:"},
@@ -71,4 +75,11 @@ Exit status: 0 done, 1 failed, 2 wrong usage, 130 or 143 interrupted.`,
 		markFailures(command)
 	}
 	return root
+}
+
+// showHelp is cobra's help, without pflag's note on every switch.
+func showHelp(cmd *cobra.Command, _ []string) {
+	const note = "[=true|false]"
+	usage := strings.ReplaceAll(cmd.UsageString(), note, strings.Repeat(" ", len(note)))
+	fmt.Fprintf(cmd.OutOrStdout(), "%s\n\n%s", strings.TrimSpace(cmp.Or(cmd.Long, cmd.Short)), usage)
 }

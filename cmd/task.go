@@ -45,6 +45,7 @@ work that is done, and fails if an earlier stage is unfinished.`,
 	}
 	flags := cmd.Flags()
 	flags.SetInterspersed(false)
+	cmd.DisableFlagsInUseLine = true
 	flags.StringVar(&options.stage, "stage", "", "run the stage of this `NAME`")
 	flags.IntVar(&options.share.Index, "index", 0, "run share `I`, from 0 to N-1")
 	flags.IntVar(&options.share.Count, "tasks", 1, "the stage is shared out among `N` tasks")
