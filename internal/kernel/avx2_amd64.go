@@ -26,6 +26,9 @@ func carriesAVX2(x []byte, exponents uint64, ones uint64) uint64
 func columnSumsAVX2(sum []uint32, squares []uint32, weighted []float64, rows []byte, stride int, weights []float64)
 
 //go:noescape
+func spreadAVX2(sum []float64, squares []float64, moved []float32, rows []float32, stride int, count int, totals *[2][8]float64, bounds *[2][8]float32)
+
+//go:noescape
 func sumsAVX2(x []float32, center float64, sum *[8]float64, squares *[8]float64)
 
 //go:noescape

@@ -363,6 +363,85 @@ test24:
 	VZEROUPPER
 	RET
 
+// func spreadAVX2(sum []float64, squares []float64, moved []float32, rows []float32, stride int, count int, totals *[2][8]float64, bounds *[2][8]float32)
+// Requires: AVX, AVX2
+TEXT ·spreadAVX2(SB), NOSPLIT, $0-128
+	MOVQ     sum_base+0(FP), AX
+	MOVQ     squares_base+24(FP), CX
+	MOVQ     moved_base+48(FP), DX
+	MOVQ     rows_base+72(FP), BX
+	MOVQ     stride+96(FP), SI
+	MOVQ     count+104(FP), DI
+	MOVQ     totals+112(FP), R8
+	MOVQ     bounds+120(FP), R9
+	VMOVUPS  (R9), Y0
+	VMOVUPS  32(R9), Y1
+	VXORPS   Y2, Y2, Y2
+	VPCMPEQD Y2, Y2, Y2
+	VPSRLD   $0x01, Y2, Y2
+	MOVQ     sum_len+8(FP), R10
+	XORL     R11, R11
+	JMP      test28
+
+loop27:
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	LEAQ    (BX)(R11*4), R12
+	VMOVUPS (DX)(R11*4), Y7
+	VMOVUPS (R12), Y8
+	XORL    R13, R13
+	JMP     test30
+
+loop29:
+	LEAQ      (R12)(SI*4), R12
+	VSUBPS    (R12), Y8, Y8
+	VANDPS    Y2, Y8, Y8
+	VADDPS    Y8, Y7, Y7
+	VMOVUPS   (R12), Y8
+	VMINPS    Y8, Y0, Y0
+	VMAXPS    Y8, Y1, Y1
+	VCVTPS2PD (R12), Y9
+	VADDPD    Y9, Y3, Y3
+	VMULPD    Y9, Y9, Y9
+	VADDPD    Y9, Y5, Y5
+	VCVTPS2PD 16(R12), Y9
+	VADDPD    Y9, Y4, Y4
+	VMULPD    Y9, Y9, Y9
+	VADDPD    Y9, Y6, Y6
+	ADDQ      $0x01, R13
+
+test30:
+	CMPQ    R13, DI
+	JLT     loop29
+	VMOVUPS Y7, (DX)(R11*4)
+	VADDPD  (AX)(R11*8), Y3, Y7
+	VMOVUPD Y7, (AX)(R11*8)
+	VADDPD  (R8), Y3, Y3
+	VMOVUPD Y3, (R8)
+	VADDPD  32(AX)(R11*8), Y4, Y3
+	VMOVUPD Y3, 32(AX)(R11*8)
+	VADDPD  32(R8), Y4, Y3
+	VMOVUPD Y3, 32(R8)
+	VADDPD  (CX)(R11*8), Y5, Y3
+	VMOVUPD Y3, (CX)(R11*8)
+	VADDPD  64(R8), Y5, Y3
+	VMOVUPD Y3, 64(R8)
+	VADDPD  32(CX)(R11*8), Y6, Y3
+	VMOVUPD Y3, 32(CX)(R11*8)
+	VADDPD  96(R8), Y6, Y3
+	VMOVUPD Y3, 96(R8)
+	ADDQ    $0x08, R11
+
+test28:
+	CMPQ    R11, R10
+	JLT     loop27
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, 32(R9)
+	VZEROUPPER
+	RET
+
 // func sumsAVX2(x []float32, center float64, sum *[8]float64, squares *[8]float64)
 // Requires: AVX
 TEXT ·sumsAVX2(SB), NOSPLIT, $0-48
@@ -374,9 +453,9 @@ TEXT ·sumsAVX2(SB), NOSPLIT, $0-48
 	VXORPS       Y4, Y4, Y4
 	MOVQ         x_len+8(FP), CX
 	XORL         DX, DX
-	JMP          test28
+	JMP          test32
 
-loop27:
+loop31:
 	VCVTPS2PD (AX)(DX*4), Y5
 	VSUBPD    Y0, Y5, Y5
 	VCVTPS2PD 16(AX)(DX*4), Y6
@@ -389,9 +468,9 @@ loop27:
 	VADDPD    Y6, Y4, Y4
 	ADDQ      $0x08, DX
 
-test28:
+test32:
 	CMPQ    DX, CX
-	JLT     loop27
+	JLT     loop31
 	MOVQ    sum+32(FP), AX
 	MOVQ    squares+40(FP), CX
 	VMOVUPD Y1, (AX)
@@ -414,9 +493,9 @@ TEXT ·standardizeAVX2(SB), NOSPLIT, $0-64
 	XORL         BX, BX
 	MOVQ         DX, SI
 	SUBQ         $0x18, SI
-	JMP          test30
+	JMP          test34
 
-loop29:
+loop33:
 	VMOVUPS (CX)(BX*4), Y4
 	VSUBPS  Y0, Y4, Y4
 	VMULPS  Y1, Y4, Y4
@@ -443,12 +522,12 @@ loop29:
 	VMOVUPS Y4, 96(AX)(BX*4)
 	ADDQ    $0x20, BX
 
-test30:
+test34:
 	CMPQ BX, SI
-	JLT  loop29
-	JMP  test32
+	JLT  loop33
+	JMP  test36
 
-loop31:
+loop35:
 	VMOVUPS (CX)(BX*4), Y4
 	VSUBPS  Y0, Y4, Y4
 	VMULPS  Y1, Y4, Y4
@@ -457,9 +536,9 @@ loop31:
 	VMOVUPS Y4, (AX)(BX*4)
 	ADDQ    $0x08, BX
 
-test32:
+test36:
 	CMPQ BX, DX
-	JLT  loop31
+	JLT  loop35
 	VZEROUPPER
 	RET
 
@@ -475,9 +554,9 @@ TEXT ·cleanSumsAVX2(SB), NOSPLIT, $0-48
 	VXORPS       Y5, Y5, Y5
 	MOVQ         x_len+8(FP), CX
 	XORL         DX, DX
-	JMP          test34
+	JMP          test38
 
-loop33:
+loop37:
 	VMOVUPS      (AX)(DX*4), Y6
 	VCMPPS       $0x02, Y6, Y0, Y7
 	VCMPPS       $0x02, Y1, Y6, Y8
@@ -494,9 +573,9 @@ loop33:
 	VADDPD       Y6, Y5, Y5
 	ADDQ         $0x08, DX
 
-test34:
+test38:
 	CMPQ    DX, CX
-	JLT     loop33
+	JLT     loop37
 	MOVQ    sum+32(FP), AX
 	MOVQ    squares+40(FP), CX
 	VMOVUPD Y2, (AX)
@@ -519,9 +598,9 @@ TEXT ·cleanStandardizeAVX2(SB), NOSPLIT, $0-72
 	VBROADCASTF128 (DX), Y3
 	MOVQ           dst_len+8(FP), DX
 	XORL           BX, BX
-	JMP            test36
+	JMP            test40
 
-loop35:
+loop39:
 	VMOVUPS (CX)(BX*4), Y4
 	VCMPPS  $0x02, Y4, Y0, Y5
 	VCMPPS  $0x02, Y1, Y4, Y6
@@ -532,85 +611,15 @@ loop35:
 	VMOVUPS Y4, (AX)(BX*4)
 	ADDQ    $0x08, BX
 
-test36:
+test40:
 	CMPQ BX, DX
-	JLT  loop35
+	JLT  loop39
 	VZEROUPPER
 	RET
 
 // func compress1AVX2(dst []byte, src []byte, masks []byte, table *[256][8]byte)
 // Requires: AVX, POPCNT
 TEXT ·compress1AVX2(SB), NOSPLIT, $0-80
-	MOVQ dst_base+0(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ masks_base+48(FP), DX
-	MOVQ table+72(FP), BX
-	MOVQ masks_len+56(FP), SI
-	XORL DI, DI
-	MOVQ SI, R8
-	SUBQ $0x03, R8
-	JMP  test38
-
-loop37:
-	MOVBQZX (DX)(DI*1), R9
-	POPCNTQ R9, R10
-	VMOVQ   (CX), X0
-	VMOVQ   (BX)(R9*8), X1
-	VPSHUFB X1, X0, X0
-	VMOVQ   X0, (AX)
-	LEAQ    (AX)(R10*1), AX
-	ADDQ    $0x08, CX
-	MOVBQZX 1(DX)(DI*1), R9
-	POPCNTQ R9, R10
-	VMOVQ   (CX), X0
-	VMOVQ   (BX)(R9*8), X1
-	VPSHUFB X1, X0, X0
-	VMOVQ   X0, (AX)
-	LEAQ    (AX)(R10*1), AX
-	ADDQ    $0x08, CX
-	MOVBQZX 2(DX)(DI*1), R9
-	POPCNTQ R9, R10
-	VMOVQ   (CX), X0
-	VMOVQ   (BX)(R9*8), X1
-	VPSHUFB X1, X0, X0
-	VMOVQ   X0, (AX)
-	LEAQ    (AX)(R10*1), AX
-	ADDQ    $0x08, CX
-	MOVBQZX 3(DX)(DI*1), R9
-	POPCNTQ R9, R10
-	VMOVQ   (CX), X0
-	VMOVQ   (BX)(R9*8), X1
-	VPSHUFB X1, X0, X0
-	VMOVQ   X0, (AX)
-	LEAQ    (AX)(R10*1), AX
-	ADDQ    $0x08, CX
-	ADDQ    $0x04, DI
-
-test38:
-	CMPQ DI, R8
-	JLT  loop37
-	JMP  test40
-
-loop39:
-	MOVBQZX (DX)(DI*1), R8
-	POPCNTQ R8, R9
-	VMOVQ   (CX), X0
-	VMOVQ   (BX)(R8*8), X1
-	VPSHUFB X1, X0, X0
-	VMOVQ   X0, (AX)
-	LEAQ    (AX)(R9*1), AX
-	ADDQ    $0x08, CX
-	ADDQ    $0x01, DI
-
-test40:
-	CMPQ DI, SI
-	JLT  loop39
-	VZEROUPPER
-	RET
-
-// func expand1AVX2(dst []byte, src []byte, masks []byte, table *[256][8]byte)
-// Requires: AVX, POPCNT
-TEXT ·expand1AVX2(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ masks_base+48(FP), DX
@@ -628,32 +637,32 @@ loop41:
 	VMOVQ   (BX)(R9*8), X1
 	VPSHUFB X1, X0, X0
 	VMOVQ   X0, (AX)
-	LEAQ    (CX)(R10*1), CX
-	ADDQ    $0x08, AX
+	LEAQ    (AX)(R10*1), AX
+	ADDQ    $0x08, CX
 	MOVBQZX 1(DX)(DI*1), R9
 	POPCNTQ R9, R10
 	VMOVQ   (CX), X0
 	VMOVQ   (BX)(R9*8), X1
 	VPSHUFB X1, X0, X0
 	VMOVQ   X0, (AX)
-	LEAQ    (CX)(R10*1), CX
-	ADDQ    $0x08, AX
+	LEAQ    (AX)(R10*1), AX
+	ADDQ    $0x08, CX
 	MOVBQZX 2(DX)(DI*1), R9
 	POPCNTQ R9, R10
 	VMOVQ   (CX), X0
 	VMOVQ   (BX)(R9*8), X1
 	VPSHUFB X1, X0, X0
 	VMOVQ   X0, (AX)
-	LEAQ    (CX)(R10*1), CX
-	ADDQ    $0x08, AX
+	LEAQ    (AX)(R10*1), AX
+	ADDQ    $0x08, CX
 	MOVBQZX 3(DX)(DI*1), R9
 	POPCNTQ R9, R10
 	VMOVQ   (CX), X0
 	VMOVQ   (BX)(R9*8), X1
 	VPSHUFB X1, X0, X0
 	VMOVQ   X0, (AX)
-	LEAQ    (CX)(R10*1), CX
-	ADDQ    $0x08, AX
+	LEAQ    (AX)(R10*1), AX
+	ADDQ    $0x08, CX
 	ADDQ    $0x04, DI
 
 test42:
@@ -668,8 +677,8 @@ loop43:
 	VMOVQ   (BX)(R8*8), X1
 	VPSHUFB X1, X0, X0
 	VMOVQ   X0, (AX)
-	LEAQ    (CX)(R9*1), CX
-	ADDQ    $0x08, AX
+	LEAQ    (AX)(R9*1), AX
+	ADDQ    $0x08, CX
 	ADDQ    $0x01, DI
 
 test44:
@@ -678,9 +687,9 @@ test44:
 	VZEROUPPER
 	RET
 
-// func compress2AVX2(dst []byte, src []byte, masks []byte, table *[256][16]byte)
+// func expand1AVX2(dst []byte, src []byte, masks []byte, table *[256][8]byte)
 // Requires: AVX, POPCNT
-TEXT ·compress2AVX2(SB), NOSPLIT, $0-80
+TEXT ·expand1AVX2(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ masks_base+48(FP), DX
@@ -694,36 +703,36 @@ TEXT ·compress2AVX2(SB), NOSPLIT, $0-80
 loop45:
 	MOVBQZX (DX)(DI*1), R9
 	POPCNTQ R9, R10
-	ADDQ    R9, R9
-	VMOVDQU (CX), X0
-	VPSHUFB (BX)(R9*8), X0, X0
-	VMOVDQU X0, (AX)
-	LEAQ    (AX)(R10*2), AX
-	ADDQ    $0x10, CX
+	VMOVQ   (CX), X0
+	VMOVQ   (BX)(R9*8), X1
+	VPSHUFB X1, X0, X0
+	VMOVQ   X0, (AX)
+	LEAQ    (CX)(R10*1), CX
+	ADDQ    $0x08, AX
 	MOVBQZX 1(DX)(DI*1), R9
 	POPCNTQ R9, R10
-	ADDQ    R9, R9
-	VMOVDQU (CX), X0
-	VPSHUFB (BX)(R9*8), X0, X0
-	VMOVDQU X0, (AX)
-	LEAQ    (AX)(R10*2), AX
-	ADDQ    $0x10, CX
+	VMOVQ   (CX), X0
+	VMOVQ   (BX)(R9*8), X1
+	VPSHUFB X1, X0, X0
+	VMOVQ   X0, (AX)
+	LEAQ    (CX)(R10*1), CX
+	ADDQ    $0x08, AX
 	MOVBQZX 2(DX)(DI*1), R9
 	POPCNTQ R9, R10
-	ADDQ    R9, R9
-	VMOVDQU (CX), X0
-	VPSHUFB (BX)(R9*8), X0, X0
-	VMOVDQU X0, (AX)
-	LEAQ    (AX)(R10*2), AX
-	ADDQ    $0x10, CX
+	VMOVQ   (CX), X0
+	VMOVQ   (BX)(R9*8), X1
+	VPSHUFB X1, X0, X0
+	VMOVQ   X0, (AX)
+	LEAQ    (CX)(R10*1), CX
+	ADDQ    $0x08, AX
 	MOVBQZX 3(DX)(DI*1), R9
 	POPCNTQ R9, R10
-	ADDQ    R9, R9
-	VMOVDQU (CX), X0
-	VPSHUFB (BX)(R9*8), X0, X0
-	VMOVDQU X0, (AX)
-	LEAQ    (AX)(R10*2), AX
-	ADDQ    $0x10, CX
+	VMOVQ   (CX), X0
+	VMOVQ   (BX)(R9*8), X1
+	VPSHUFB X1, X0, X0
+	VMOVQ   X0, (AX)
+	LEAQ    (CX)(R10*1), CX
+	ADDQ    $0x08, AX
 	ADDQ    $0x04, DI
 
 test46:
@@ -734,12 +743,12 @@ test46:
 loop47:
 	MOVBQZX (DX)(DI*1), R8
 	POPCNTQ R8, R9
-	ADDQ    R8, R8
-	VMOVDQU (CX), X0
-	VPSHUFB (BX)(R8*8), X0, X0
-	VMOVDQU X0, (AX)
-	LEAQ    (AX)(R9*2), AX
-	ADDQ    $0x10, CX
+	VMOVQ   (CX), X0
+	VMOVQ   (BX)(R8*8), X1
+	VPSHUFB X1, X0, X0
+	VMOVQ   X0, (AX)
+	LEAQ    (CX)(R9*1), CX
+	ADDQ    $0x08, AX
 	ADDQ    $0x01, DI
 
 test48:
@@ -748,9 +757,9 @@ test48:
 	VZEROUPPER
 	RET
 
-// func expand2AVX2(dst []byte, src []byte, masks []byte, table *[256][16]byte)
+// func compress2AVX2(dst []byte, src []byte, masks []byte, table *[256][16]byte)
 // Requires: AVX, POPCNT
-TEXT ·expand2AVX2(SB), NOSPLIT, $0-80
+TEXT ·compress2AVX2(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ masks_base+48(FP), DX
@@ -768,6 +777,76 @@ loop49:
 	VMOVDQU (CX), X0
 	VPSHUFB (BX)(R9*8), X0, X0
 	VMOVDQU X0, (AX)
+	LEAQ    (AX)(R10*2), AX
+	ADDQ    $0x10, CX
+	MOVBQZX 1(DX)(DI*1), R9
+	POPCNTQ R9, R10
+	ADDQ    R9, R9
+	VMOVDQU (CX), X0
+	VPSHUFB (BX)(R9*8), X0, X0
+	VMOVDQU X0, (AX)
+	LEAQ    (AX)(R10*2), AX
+	ADDQ    $0x10, CX
+	MOVBQZX 2(DX)(DI*1), R9
+	POPCNTQ R9, R10
+	ADDQ    R9, R9
+	VMOVDQU (CX), X0
+	VPSHUFB (BX)(R9*8), X0, X0
+	VMOVDQU X0, (AX)
+	LEAQ    (AX)(R10*2), AX
+	ADDQ    $0x10, CX
+	MOVBQZX 3(DX)(DI*1), R9
+	POPCNTQ R9, R10
+	ADDQ    R9, R9
+	VMOVDQU (CX), X0
+	VPSHUFB (BX)(R9*8), X0, X0
+	VMOVDQU X0, (AX)
+	LEAQ    (AX)(R10*2), AX
+	ADDQ    $0x10, CX
+	ADDQ    $0x04, DI
+
+test50:
+	CMPQ DI, R8
+	JLT  loop49
+	JMP  test52
+
+loop51:
+	MOVBQZX (DX)(DI*1), R8
+	POPCNTQ R8, R9
+	ADDQ    R8, R8
+	VMOVDQU (CX), X0
+	VPSHUFB (BX)(R8*8), X0, X0
+	VMOVDQU X0, (AX)
+	LEAQ    (AX)(R9*2), AX
+	ADDQ    $0x10, CX
+	ADDQ    $0x01, DI
+
+test52:
+	CMPQ DI, SI
+	JLT  loop51
+	VZEROUPPER
+	RET
+
+// func expand2AVX2(dst []byte, src []byte, masks []byte, table *[256][16]byte)
+// Requires: AVX, POPCNT
+TEXT ·expand2AVX2(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ masks_base+48(FP), DX
+	MOVQ table+72(FP), BX
+	MOVQ masks_len+56(FP), SI
+	XORL DI, DI
+	MOVQ SI, R8
+	SUBQ $0x03, R8
+	JMP  test54
+
+loop53:
+	MOVBQZX (DX)(DI*1), R9
+	POPCNTQ R9, R10
+	ADDQ    R9, R9
+	VMOVDQU (CX), X0
+	VPSHUFB (BX)(R9*8), X0, X0
+	VMOVDQU X0, (AX)
 	LEAQ    (CX)(R10*2), CX
 	ADDQ    $0x10, AX
 	MOVBQZX 1(DX)(DI*1), R9
@@ -796,12 +875,12 @@ loop49:
 	ADDQ    $0x10, AX
 	ADDQ    $0x04, DI
 
-test50:
+test54:
 	CMPQ DI, R8
-	JLT  loop49
-	JMP  test52
+	JLT  loop53
+	JMP  test56
 
-loop51:
+loop55:
 	MOVBQZX (DX)(DI*1), R8
 	POPCNTQ R8, R9
 	ADDQ    R8, R8
@@ -812,9 +891,9 @@ loop51:
 	ADDQ    $0x10, AX
 	ADDQ    $0x01, DI
 
-test52:
+test56:
 	CMPQ DI, SI
-	JLT  loop51
+	JLT  loop55
 	VZEROUPPER
 	RET
 
@@ -829,9 +908,9 @@ TEXT ·compress4AVX2(SB), NOSPLIT, $0-80
 	XORL DI, DI
 	MOVQ SI, R8
 	SUBQ $0x03, R8
-	JMP  test54
+	JMP  test58
 
-loop53:
+loop57:
 	MOVBQZX   (DX)(DI*1), R9
 	POPCNTQ   R9, R10
 	VPMOVSXBD (BX)(R9*8), Y0
@@ -862,12 +941,12 @@ loop53:
 	ADDQ      $0x20, CX
 	ADDQ      $0x04, DI
 
-test54:
+test58:
 	CMPQ DI, R8
-	JLT  loop53
-	JMP  test56
+	JLT  loop57
+	JMP  test60
 
-loop55:
+loop59:
 	MOVBQZX   (DX)(DI*1), R8
 	POPCNTQ   R8, R9
 	VPMOVSXBD (BX)(R8*8), Y0
@@ -877,9 +956,9 @@ loop55:
 	ADDQ      $0x20, CX
 	ADDQ      $0x01, DI
 
-test56:
+test60:
 	CMPQ DI, SI
-	JLT  loop55
+	JLT  loop59
 	VZEROUPPER
 	RET
 
@@ -894,9 +973,9 @@ TEXT ·expand4AVX2(SB), NOSPLIT, $0-80
 	XORL DI, DI
 	MOVQ SI, R8
 	SUBQ $0x03, R8
-	JMP  test58
+	JMP  test62
 
-loop57:
+loop61:
 	MOVBQZX   (DX)(DI*1), R9
 	POPCNTQ   R9, R10
 	VPMOVSXBD (BX)(R9*8), Y1
@@ -935,12 +1014,12 @@ loop57:
 	ADDQ      $0x20, AX
 	ADDQ      $0x04, DI
 
-test58:
+test62:
 	CMPQ DI, R8
-	JLT  loop57
-	JMP  test60
+	JLT  loop61
+	JMP  test64
 
-loop59:
+loop63:
 	MOVBQZX   (DX)(DI*1), R8
 	POPCNTQ   R8, R9
 	VPMOVSXBD (BX)(R8*8), Y1
@@ -952,9 +1031,9 @@ loop59:
 	ADDQ      $0x20, AX
 	ADDQ      $0x01, DI
 
-test60:
+test64:
 	CMPQ DI, SI
-	JLT  loop59
+	JLT  loop63
 	VZEROUPPER
 	RET
 
@@ -971,15 +1050,15 @@ TEXT ·meansAVX2(SB), NOSPLIT, $0-144
 	XORL R9, R9
 	MOVQ dst_len+8(FP), R10
 	XORL R11, R11
-	JMP  test62
+	JMP  test66
 
-loop61:
+loop65:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	ADDL   (BX)(R11*4), R9
-	JMP    test64
+	JMP    test68
 
-loop63:
+loop67:
 	MOVL         (SI)(R8*4), R12
 	VPMOVSXBD    (DI)(R8*8), Y2
 	VANDPS       (CX)(R12*4), Y2, Y2
@@ -990,9 +1069,9 @@ loop63:
 	VADDPD       Y2, Y1, Y1
 	ADDQ         $0x01, R8
 
-test64:
+test68:
 	CMPQ         R8, R9
-	JLT          loop63
+	JLT          loop67
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
@@ -1007,9 +1086,9 @@ test64:
 	VMOVSS       X0, (AX)(R11*4)
 	ADDQ         $0x01, R11
 
-test62:
+test66:
 	CMPQ R11, R10
-	JLT  loop61
+	JLT  loop65
 	VZEROUPPER
 	RET
 
@@ -1026,9 +1105,9 @@ TEXT ·transpose1AVX2(SB), NOSPLIT, $0-80
 	SUBQ   $0x20, R8
 	IMUL3Q $0x10, BX, R9
 	XORL   R10, R10
-	JMP    test66
+	JMP    test70
 
-loop65:
+loop69:
 	MOVQ         R10, R11
 	CMPQ         R11, R8
 	CMOVQGT      R8, R11
@@ -1157,9 +1236,9 @@ loop65:
 	ADDQ         CX, R12
 	ADDQ         $0x20, R10
 
-test66:
+test70:
 	CMPQ R10, SI
-	JLT  loop65
+	JLT  loop69
 	VZEROUPPER
 	RET
 
@@ -1176,9 +1255,9 @@ TEXT ·transpose2AVX2(SB), NOSPLIT, $0-80
 	SUBQ   $0x10, R8
 	IMUL3Q $0x08, BX, R9
 	XORL   R10, R10
-	JMP    test68
+	JMP    test72
 
-loop67:
+loop71:
 	MOVQ        R10, R11
 	CMPQ        R11, R8
 	CMOVQGT     R8, R11
@@ -1259,9 +1338,9 @@ loop67:
 	ADDQ        CX, R12
 	ADDQ        $0x10, R10
 
-test68:
+test72:
 	CMPQ R10, SI
-	JLT  loop67
+	JLT  loop71
 	VZEROUPPER
 	RET
 
@@ -1278,9 +1357,9 @@ TEXT ·transpose4AVX2(SB), NOSPLIT, $0-80
 	SUBQ   $0x08, R8
 	IMUL3Q $0x04, BX, R9
 	XORL   R10, R10
-	JMP    test70
+	JMP    test74
 
-loop69:
+loop73:
 	MOVQ        R10, R11
 	CMPQ        R11, R8
 	CMOVQGT     R8, R11
@@ -1321,9 +1400,9 @@ loop69:
 	ADDQ        CX, R12
 	ADDQ        $0x08, R10
 
-test70:
+test74:
 	CMPQ R10, SI
-	JLT  loop69
+	JLT  loop73
 	VZEROUPPER
 	RET
 
@@ -1340,9 +1419,9 @@ TEXT ·transpose8AVX2(SB), NOSPLIT, $0-80
 	SUBQ   $0x04, R8
 	IMUL3Q $0x02, BX, R9
 	XORL   R10, R10
-	JMP    test72
+	JMP    test76
 
-loop71:
+loop75:
 	MOVQ        R10, R11
 	CMPQ        R11, R8
 	CMOVQGT     R8, R11
@@ -1365,8 +1444,8 @@ loop71:
 	ADDQ        CX, R12
 	ADDQ        $0x04, R10
 
-test72:
+test76:
 	CMPQ R10, SI
-	JLT  loop71
+	JLT  loop75
 	VZEROUPPER
 	RET

@@ -34,6 +34,10 @@ func columnSumsAVX2(sum, squares []uint32, weighted []float64, rows []byte, stri
 	panic("unreachable")
 }
 
+func spreadAVX2(sum, squares []float64, moved, rows []float32, stride, count int, totals *[2][8]float64, bounds *[2][8]float32) {
+	panic("unreachable")
+}
+
 func sumsAVX2(x []float32, center float64, sum, squares *[8]float64) {
 	panic("unreachable")
 }

@@ -32,6 +32,7 @@ func main() {
 	halfKernels()
 	finiteKernels()
 	columnKernels()
+	spreadKernels()
 	standardizeKernels()
 	cleanKernels()
 	selectionKernels()
