@@ -10,6 +10,9 @@ only the files named info-hdf5-1-*, and with HDF5 2 all the others.
 The files under testdata/tcir are not written here: they need Python 2.7 and pandas 0.24.
 """
 
+# h5py, PyTables and TensorFlow come without types.
+# mypy: disable-error-code="import-untyped,import-not-found"
+
 import gzip
 import tempfile
 import warnings
@@ -131,7 +134,7 @@ def write_frames() -> None:
     extra = INFO.assign(
         landfall=[True, False] * 5 + [True],
         count=np.arange(-5, 6),
-        note=pd.array(["é", None] + ["x"] * 9, dtype="string"),
+        note=pd.Series(["é", None] + ["x"] * 9, dtype="string").array,
         mixed=np.array([None, 1, -70000, 2**40, 300, 0.5, True, "a", np.nan, b"b", "c" * 300], dtype=object),
         seen=times.where(times.dt.hour != 3),
     )
