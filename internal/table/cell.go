@@ -25,6 +25,9 @@ func parseCell(text string) field.Value {
 			return field.Value{Kind: kind, Text: strict}
 		}
 	}
+	if leadingDigits(text) > 0 && groupedBySpaces.MatchString(text) {
+		return field.Value{Kind: field.Int, Text: grouping.Replace(text)}
+	}
 	return field.OfString(text)
 }
 

@@ -19,13 +19,14 @@ const (
 var (
 	groupedByPoints = regexp.MustCompile(`^-?[1-9]\d{0,2}([. \x{a0}\x{202f}']\d{3})+,\d+$`)
 	groupedByCommas = regexp.MustCompile(`^-?[1-9]\d{0,2}(,\d{3})+\.\d+$`)
+	groupedBySpaces = regexp.MustCompile(`^[1-9]\d{0,2}([\x{a0}\x{202f}]\d{3})+$`) // of the kinds that only spreadsheets write
 	grouping        = strings.NewReplacer(".", "", ",", "", " ", "", "\u00a0", "", "\u202f", "", "'", "")
 )
 
 // dependsOnLocale reports whether a cell that parsed as kind may be another
-// number in a table that has decimal commas.
-func dependsOnLocale(cell string, kind field.Kind) bool {
-	return kind == field.Float && mayBeThousands(cell) || kind == field.String && strings.Contains(cell, ",")
+// number in a table that has decimal commas. Between commas, 1.234 is as it seems.
+func (d *delimited) dependsOnLocale(cell string, kind field.Kind) bool {
+	return kind == field.Float && d.separator != ',' && mayBeThousands(cell) || kind == field.String && strings.Contains(cell, ",")
 }
 
 // mayBeThousands reports whether a number with one mark has the form of 1,234 or 1.234.

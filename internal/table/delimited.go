@@ -34,7 +34,7 @@ func (d *delimited) each(columns []int, use func([]field.Value) error) error {
 	return d.eachRecord(func(cells []string) (err error) {
 		for i, column := range columns {
 			row[i] = parseCell(cells[column])
-			if d.separator != ',' && dependsOnLocale(cells[column], row[i].Kind) {
+			if d.dependsOnLocale(cells[column], row[i].Kind) {
 				if row[i], err = d.parseLocal(cells[column], column); err != nil {
 					return err
 				}

@@ -11,7 +11,8 @@ import (
 
 const (
 	maxJSONListBytes = 1 << 30
-	remark           = "(#|//|```)" // starts a comment or a code fence
+	fence            = "```"
+	remark           = "(#|//|" + fence + ")" // starts a comment or a code fence
 )
 
 var (

@@ -117,7 +117,7 @@ func listRows(text string) ([]listRow, error) {
 		if len(words) > len(values) && (all(words, isID) || oneLine && len(values) == 1) {
 			values = words
 		}
-		if len(values) > 0 {
+		if len(values) > 0 && !strings.HasPrefix(line, fence) {
 			rows = append(rows, listRow{reader.number, values, len(words) > len(values) && isID(words[0])})
 		}
 	}
@@ -203,7 +203,7 @@ func isIndexed(rows []listRow) bool {
 
 const numberForm = "0"
 
-var digits = regexp.MustCompile(`\d+`)
+var digits = regexp.MustCompile(`\p{Nd}+`)
 
 func isID(value string) bool {
 	return digits.MatchString(value) && !strings.ContainsFunc(value, unicode.IsSpace)
