@@ -165,3 +165,27 @@ func TestDemo(t *testing.T) {
 		t.Errorf("the demo's hash is %#x", got)
 	}
 }
+
+// FuzzMatrix overwrites a few bytes of a sound file, and decodes the first row of whatever opens.
+func FuzzMatrix(f *testing.F) {
+	shape, values := hdf5test.Matrix()
+	files := [][]byte{npy.Array{DType: npy.Float32, Shape: shape, Data: kernel.Bytes(values)}.Encode()}
+	for _, name := range []string{"contiguous", "chunked", "gzip-shuffle", "lzf"} {
+		files = append(files, hdf5test.File(f, name))
+	}
+	for i := range files {
+		f.Add(uint8(i), uint16(44), []byte("True "))
+		f.Add(uint8(i), uint16(840), []byte{3})
+	}
+	f.Fuzz(func(t *testing.T, file uint8, at uint16, patch []byte) {
+		data := bytes.Clone(files[int(file)%len(files)])
+		copy(data[int(at)%len(data):], patch)
+		for _, open := range []func(io.ReaderAt, int64) (*Matrix, error){OpenH5, OpenNPY} {
+			if m, err := open(bytes.NewReader(data), int64(len(data))); err == nil && m.Rows > 0 {
+				if err := m.Decode(t.Context(), make(memory, m.Height*m.Width*depth*floatSize), 0, 1); errors.Is(err, io.ErrShortWrite) {
+					t.Error("it wrote past the row")
+				}
+			}
+		}
+	})
+}
