@@ -15,7 +15,7 @@ import (
 	"github.com/google/renameio/v2"
 )
 
-// StateFolder, inside an output, holds all that an unfinished job remembers.
+// StateFolder lies inside an output, and holds all that an unfinished job remembers.
 const StateFolder = ".fmriprep-go"
 
 const claimName = "job.json"

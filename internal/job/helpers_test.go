@@ -135,7 +135,7 @@ func (c *copier) write(_ context.Context, store *Store) error {
 func (*copier) Finish(_ context.Context, store *Store) (any, error) { return store.Manifest() }
 
 func newRunner(t *testing.T) Runner {
-	return Runner{Env: Env{Workers: 2, Progress: silent{}}, Out: filepath.Join(t.TempDir(), "out"), Version: "1", Continue: "copy again"}
+	return Runner{Workers: 2, Progress: silent{}, Out: filepath.Join(t.TempDir(), "out"), Version: "1", Continue: "copy again"}
 }
 
 // tree returns the contents of all files under a folder. Folders are there too, as "/".

@@ -60,7 +60,7 @@ func (s *Store) Reserve(plan Plan) error {
 		}
 	}
 	first := s.plan == nil
-	s.plan = &planFile{Manifest: Manifest{Spec: s.spec, Files: plan.Files}}
+	s.plan = &planFile{Spec: s.spec, Files: plan.Files}
 	if first && !fresh && !s.task { // tasks would count each other's unfinished files twice
 		return s.CheckSpace(s.missingBytes(plan.Files), plan.WorkBytes)
 	}
@@ -82,7 +82,7 @@ func (s *Store) recordPlan(plan Plan) (planFile, error) {
 	if err := s.CheckSpace(total, plan.WorkBytes); err != nil {
 		return planFile{}, Hopeless(err)
 	}
-	file := planFile{Manifest: Manifest{Spec: s.spec, Files: plan.Files}, Units: plan.Units}
+	file := planFile{Spec: s.spec, Files: plan.Files, Units: plan.Units}
 	err := linkJSON(s.temp, filepath.Join(s.folder, planName), file)
 	if errors.Is(err, errRaced) {
 		return readPlan(s.folder)
