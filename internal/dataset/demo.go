@@ -51,10 +51,10 @@ func writeDemoFiles(dataset, folder string) error {
 	default:
 		demo.addHCP()
 	}
+	for name, pieces := range demo.tars {
+		demo.files[name] = bytes.Join(append(pieces, make([]byte, wds.EndSize)), nil)
+	}
 	for name, data := range demo.files {
-		if strings.HasSuffix(name, ".tar") {
-			data = append(data, make([]byte, wds.EndSize)...)
-		}
 		path := filepath.Join(folder, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 			return err
@@ -70,11 +70,12 @@ type demo struct {
 	brain  mask.Mask
 	signal *demoSignal
 	files  map[string][]byte
+	tars   map[string][][]byte // in pieces, without their ends
 }
 
 func newDemo() *demo {
 	brain := mask.Brain(72, 160)
-	return &demo{brain: brain, signal: newDemoSignal(brain), files: map[string][]byte{}}
+	return &demo{brain: brain, signal: newDemoSignal(brain), files: map[string][]byte{}, tars: map[string][][]byte{}}
 }
 
 var demoTasks = []struct {
@@ -88,7 +89,7 @@ var demoTasks = []struct {
 
 func (d *demo) addHCP() {
 	const subjects, frames, tr = 10, 128, 0.72
-	table := "Subject,Gender,Age_in_Yrs,Family_ID\n"
+	table := []byte("Subject,Gender,Age_in_Yrs,Family_ID\n")
 	for n := range subjects {
 		sub := fmt.Sprint(900101 + 101*n)
 		for i, task := range demoTasks {
@@ -105,9 +106,9 @@ func (d *demo) addHCP() {
 		}
 		list := SubjectList([]string{"train", "test"}[n/8])
 		d.files[list] = fmt.Appendln(d.files[list], sub)
-		table += fmt.Sprintf("%s,%c,%d,family%d\n", sub, "FM"[n%2], 22+n*7%14, n/2)
+		table = fmt.Appendf(table, "%s,%c,%d,family%d\n", sub, "FM"[n%2], 22+n*7%14, n/2)
 	}
-	d.files["subjects.csv"] = []byte(table)
+	d.files["subjects.csv"] = table
 	d.files["hcp-flat_mask.npy"] = d.brain.Encode()
 	d.files["atlas.npy"] = d.atlas()
 }
@@ -182,8 +183,7 @@ func (d *demo) addUKBB() {
 func (d *demo) addSample(tar, key string, members map[string][]byte) {
 	for _, ext := range slices.Sorted(maps.Keys(members)) {
 		size := int64(len(members[ext]))
-		d.files[tar] = append(wds.AppendHeader(d.files[tar], key+"."+ext, size), members[ext]...)
-		d.files[tar] = append(d.files[tar], make([]byte, wds.Padding(size))...)
+		d.tars[tar] = append(d.tars[tar], wds.AppendHeader(nil, key+"."+ext, size), members[ext], make([]byte, wds.Padding(size)))
 	}
 }
 

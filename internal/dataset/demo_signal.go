@@ -48,13 +48,18 @@ func (s *demoSignal) run(key string, frames int, responses map[int]int) npy.Arra
 			response, since = s.patterns[class%len(s.patterns)], 0
 		}
 		a, b, c := wave(phase+9*t), wave(3*phase+14*t), 2*wave(min(24+6*since, 128))
-		noise := s.noise[random.IntN(3*width):]
-		for d := range width {
-			data[t*width+d] = byte(min(max(128+(a*first[d]+b*second[d]+c*response[d])/64+noise[d], 0), 255))
-		}
+		mixFrame(data[t*width:][:width], s.noise[random.IntN(3*width):], first, second, response, a, b, c)
 		since++
 	}
 	return npy.Array{DType: npy.Uint8, Shape: []int{frames, width}, Data: data}
+}
+
+// mixFrame sets a frame to noise and three weighted patterns.
+func mixFrame(frame []byte, noise, x, y, z []int32, a, b, c int32) {
+	noise, x, y, z = noise[:len(frame)], x[:len(frame)], y[:len(frame)], z[:len(frame)] // spares the loop its bounds checks
+	for d := range frame {
+		frame[d] = byte(min(max(128+(a*x[d]+b*y[d]+c*z[d])/64+noise[d], 0), 255))
+	}
 }
 
 func (s *demoSignal) misc(key string, frames int) map[string]npy.Array {

@@ -45,46 +45,6 @@ type Root struct {
 	read   []job.Input // the small files that have been read
 }
 
-// Input is a unit of the dataset: a tar, the like-named tars of parallel trees,
-// or one of TCIR's three parts.
-type Input struct {
-	// Name is for messages and manifests: relative to the root, and free of secrets.
-	Name string
-	// Number is the last number in the file's name, or -1.
-	Number int
-	Parts  []Part
-}
-
-// Part is one file of an Input.
-type Part struct {
-	// Location is "" where a tree lacks the file.
-	Location string
-	Name     string
-	fetch.Info
-	Seekable bool
-}
-
-// IsStream reports whether the input must be copied to disk before it can be scanned.
-func (in Input) IsStream() bool {
-	return slices.ContainsFunc(in.Parts, func(p Part) bool { return p.Location != "" && !p.Seekable })
-}
-
-// Size returns the bytes of the input as stored, as far as they are known.
-func (in Input) Size() (size int64) {
-	for _, part := range in.Parts {
-		size += max(part.Size, 0)
-	}
-	return size
-}
-
-// String names the input in errors. Unlike Name, it shows a pipe's command.
-func (in Input) String() string {
-	if part := in.Parts[0]; fetch.IsPipe(part.Location) {
-		return fetch.Display(part.Location)
-	}
-	return in.Name
-}
-
 // RootVariables are the environment variables that may hold each dataset's root.
 var RootVariables = map[string]string{HCP: "HCP_FLAT_ROOT", NSD: "NSD_FLAT_ROOT"}
 
@@ -192,87 +152,6 @@ func (r *Root) dropOutputs(out string) {
 		}
 		return false
 	})
-}
-
-// networkWorkers is how many requests for small things are under way at once.
-const networkWorkers = 8
-
-func (r *Root) statAll(ctx context.Context, env job.Env) error {
-	var parts []*Part
-	seen := map[string]int{}
-	for i := range r.Inputs {
-		for j := range r.Inputs[i].Parts {
-			part := &r.Inputs[i].Parts[j]
-			if part.Location == "" {
-				continue
-			}
-			part.Name = fetch.Rel(r.Location, part.Location)
-			if seen[part.Name]++; seen[part.Name] > 1 { // URLs that differ only in their queries
-				part.Name += fmt.Sprintf(" (%d)", seen[part.Name])
-			}
-			r.Inputs[i].Name = cmp.Or(r.Inputs[i].Name, part.Name)
-			parts = append(parts, part)
-		}
-	}
-	env.Workers = networkWorkers
-	err := env.Each(ctx, parts, func(ctx context.Context, _ int, part *Part) (err error) {
-		part.Info, err = fetch.Stat(ctx, part.Location)
-		if len(r.Keys) > 0 && errors.Is(err, fs.ErrNotExist) && !r.listed {
-			*part = Part{}
-			return nil
-		}
-		if err == nil {
-			part.Seekable, err = fetch.Seekable(part.Location)
-		}
-		return err
-	})
-	for _, input := range r.Inputs {
-		if err == nil && !slices.ContainsFunc(input.Parts, func(p Part) bool { return p.Location != "" }) {
-			err = fmt.Errorf("%s has no %s, and no such file in the other trees", fetch.Display(r.Location), input.Name)
-		}
-	}
-	return err
-}
-
-// Identify adds the small files read so far and the inputs to a job's spec,
-// with the hash of each input that has a catalog.
-func (r *Root) Identify(spec *job.Spec, hash func(input int) string) {
-	spec.Inputs = append(spec.Inputs, r.read...)
-	for i, input := range r.Inputs {
-		for _, part := range input.Parts {
-			if part.Location == "" {
-				continue
-			}
-			spec.Inputs = append(spec.Inputs, job.Input{Name: part.Name, Size: part.Size, Stamp: part.Stamp, Hash: hash(i)})
-			spec.Unverifiable = spec.Unverifiable || part.Stamp == ""
-			spec.OneShot = spec.OneShot || part.isOneShot()
-		}
-	}
-}
-
-// isOneShot reports whether the part is standard input, a FIFO or the like.
-func (p Part) isOneShot() bool {
-	if !fetch.IsLocal(p.Location) {
-		return fetch.IsStdin(p.Location)
-	}
-	return p.Size < 0
-}
-
-// CheckUnchanged returns an error if a file that is read in place has changed since Locate.
-func (r *Root) CheckUnchanged(ctx context.Context) error {
-	for _, input := range r.Inputs {
-		for _, part := range input.Parts {
-			if !part.Seekable {
-				continue
-			}
-			if now, err := fetch.Stat(ctx, part.Location); err != nil {
-				return err
-			} else if now != part.Info {
-				return fmt.Errorf("%s changed while the job was reading it", part.Name)
-			}
-		}
-	}
-	return nil
 }
 
 // Find returns the location of the root's own file of this name, or "" if it has none.

@@ -45,7 +45,7 @@ func (c *Contents) Samples(keys []string) ([]Sample, error) {
 			place, seen := places[sample.Key]
 			if !seen {
 				place, places[sample.Key] = len(paired), len(paired)
-				paired = append(paired, Sample{Sample: wds.Sample{Key: sample.Key}, Lacking: slices.Clone(keys)})
+				paired = append(paired, Sample{Key: sample.Key, Lacking: slices.Clone(keys)})
 			}
 			paired[place].join(sample, keys[tree], base)
 		}

@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/zeebo/xxh3"
 
 	"fmriprep-go/events"
-	"fmriprep-go/internal/field"
 	"fmriprep-go/internal/job"
 	"fmriprep-go/internal/npy"
 	"fmriprep-go/internal/wds"
@@ -110,12 +110,8 @@ type runReader struct {
 
 // isStray reports whether the sample is some other file, such as a README.
 func (r *runReader) isStray() bool {
-	for _, names := range [][]string{r.Arrays, {metaMember, eventsMember, miscMember, maskMember}} {
-		for _, name := range names {
-			if r.has(name) {
-				return false
-			}
-		}
+	if slices.ContainsFunc(r.Arrays, r.has) || slices.ContainsFunc([]string{metaMember, eventsMember, miscMember, maskMember}, r.has) {
+		return false
 	}
 	// Across trees, the very tree that holds the arrays may be the one with the gap.
 	return len(r.sample.Lacking) == 0
@@ -221,64 +217,6 @@ func (r *runReader) checkShape(array Array) error {
 		return errors.New("with nothing in a frame")
 	case array.Shape[0] > MaxFrames || array.FrameBytes() < 0 || array.FrameBytes() > MaxFrameBytes:
 		return fmt.Errorf("past the limit of %d frames of %d bytes", MaxFrames, MaxFrameBytes)
-	}
-	return nil
-}
-
-func (r *runReader) readMeta(run *Run) error {
-	members := r.sample.all(metaMember, r.Root.Keys)
-	if len(members) == 0 && r.Root.Dataset != Generic {
-		_, err := r.member(metaMember)
-		return err
-	}
-	for _, member := range members {
-		text, err := r.text(member)
-		if err != nil {
-			return err
-		}
-		fields, err := field.ParseObject(text)
-		if err != nil {
-			return inMember(member, err)
-		}
-		if len(run.Fields)+len(fields) > MaxFields {
-			return fmt.Errorf("%s has more than the limit of %d fields", member.Ext, MaxFields)
-		}
-		run.Fields = mergeFields(run.Fields, fields, strings.TrimSuffix(member.Ext, metaMember))
-	}
-	if err := settleSubject(run, r.Root.Dataset != Generic); err != nil {
-		return err
-	}
-	r.settleLayout(run)
-	run.Fields.Share()
-	return nil
-}
-
-// MaxFields is the most fields that the runs and events of a dataset may have.
-const MaxFields = 1000
-
-// mergeFields adds another tree's fields; one that differs keeps the tree's prefix.
-func mergeFields(fields, more field.Fields, prefix string) field.Fields {
-	if fields == nil {
-		return more
-	}
-	for _, f := range more {
-		if value, taken := fields.Get(f.Name); taken && value != f.Value {
-			f.Name = prefix + f.Name
-		}
-		fields = fields.Set(f.Name, f.Value)
-	}
-	return fields
-}
-
-// settleSubject takes a missing subject from the key. With strict, it refuses
-// one that contradicts the key, since either could put the run in the wrong split.
-func settleSubject(run *Run, strict bool) error {
-	inKey, spelled := events.KeyFields(run.Key).Get(events.Subject)
-	switch own := run.Subject(); {
-	case spelled && own == "":
-		run.Fields = run.Fields.Set(events.Subject, inKey)
-	case spelled && strict && events.Canonical(events.Subject, own) != events.Canonical(events.Subject, inKey.Text):
-		return fmt.Errorf("%s gives the subject %s, and the key %s", metaMember, own, inKey.Text)
 	}
 	return nil
 }

@@ -128,7 +128,7 @@ func scanStorms(input int, contents *Contents) (Catalog, error) {
 		frames := len(storm.Rows)
 		run := Run{Key: storm.ID, Input: input, Shard: -1, Frames: frames, Storm: &Storm{Year: storm.Year, Test: input == len(tcir.Names)-1}}
 		run.Fields = field.Fields{{Name: "ID", Value: field.OfString(storm.ID)}, {Name: "year", Value: field.OfInt(int64(storm.Year))}}
-		run.Arrays = []Array{{Name: StormImage, Header: npy.Header{DType: npy.Float32, Shape: []int{frames, matrix.Height, matrix.Width, len(tcir.Channels)}}}}
+		run.Arrays = []Array{{Name: StormImage, DType: npy.Float32, Shape: []int{frames, matrix.Height, matrix.Width, len(tcir.Channels)}}}
 		for i, row := range storm.Rows {
 			run.Storm.Rows = append(run.Storm.Rows, StormRow{Input: input, Row: row, Hour: storm.Hours[i], Vmax: storm.Vmax[i], Fields: storm.Fields[i]})
 			_, _ = hash.Write(storm.Fields[i].AppendJSON(fmt.Append(nil, storm.ID, row)))

@@ -28,7 +28,7 @@ var publishedNames = map[string][]string{
 	UKBB: {"ukbb-flat_%05d.tar"},
 }
 
-// KeyPlaceholder, in an input pattern, stands for each of the Keys in turn.
+// KeyPlaceholder stands, in an input pattern, for each of the Keys in turn.
 const KeyPlaceholder = "{key}"
 
 func belongsTo(dataset, file string) bool {
