@@ -65,7 +65,9 @@ Exit status: 0 done, 1 failed, 2 wrong usage, 130 or 143 interrupted.`,
 	)
 	root.AddCommand(
 		newSampleCommand(),
+		newJoinCommand(),
 		newDemoCommand(),
+		newVerifyCommand(),
 		newStatusCommand(),
 		newSlurmCommand(),
 		newTaskCommand(),
