@@ -64,6 +64,9 @@ Exit status: 0 done, 1 failed, 2 wrong usage, 130 or 143 interrupted.`,
 		&cobra.Group{ID: groupCluster, Title: "Run on a cluster:"},
 	)
 	root.AddCommand(
+		newClipsCommand(),
+		newConvertCommand(),
+		newSplitCommand(),
 		newSampleCommand(),
 		newJoinCommand(),
 		newDemoCommand(),

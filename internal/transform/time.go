@@ -18,24 +18,33 @@ func CheckTimeType(dtype npy.DType) error {
 	return nil
 }
 
-// Rebase subtracts the item origin from every item of times, in their own
-// dtype. origin may be one of them.
-func Rebase(times, origin []byte, dtype npy.DType) {
-	size := dtype.Size()
-	if !dtype.IsFloat() { // two's complement: exact whatever the size and sign
-		zero := widen(origin)
-		for item := range slices.Chunk(times, size) {
-			var difference [8]byte
-			binary.LittleEndian.PutUint64(difference[:], widen(item)-zero)
-			copy(item, difference[:])
+// Rebase subtracts the first item of times from them all, in their own dtype.
+// It returns ErrOverflow if that cannot hold a difference.
+func Rebase(times []byte, dtype npy.DType) error {
+	if dtype.IsFloat() {
+		values := floats(times, dtype)
+		origin := values[0]
+		for i := range values {
+			values[i] -= origin
 		}
-		return
+		if copy(times, npy.FromFloat64s(dtype, []int{len(values)}, values).Data); !Finite(times, dtype) {
+			return ErrOverflow
+		}
+		return nil
 	}
-	values, zero := floats(times, dtype), floats(origin, dtype)[0]
-	for i := range values {
-		values[i] -= zero
+	// With their top bits aligned, integers of every size wrap as 64-bit ones do.
+	unused := 64 - 8*dtype.Size()
+	origin := widen(times[:dtype.Size()]) << unused
+	for item := range slices.Chunk(times, dtype.Size()) {
+		value := widen(item) << unused
+		difference := value - origin
+		if dtype[0] == 'u' && value < origin || dtype[0] == 'i' && (int64(value) < int64(origin)) != (int64(difference) < 0) {
+			return ErrOverflow
+		}
+		var room [8]byte
+		copy(item, binary.LittleEndian.AppendUint64(room[:0], difference>>unused))
 	}
-	copy(times, npy.FromFloat64s(dtype, []int{len(values)}, values).Data)
+	return nil
 }
 
 // TimeValue returns one item as metadata, exactly.

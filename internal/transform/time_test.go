@@ -1,6 +1,7 @@
 package transform
 
 import (
+	"errors"
 	"slices"
 	"testing"
 
@@ -23,9 +24,16 @@ func TestRebase(t *testing.T) {
 		times := npy.FromFloat64s(c.dtype, []int{len(c.times)}, c.times)
 		origin := times.Data[:c.dtype.Size()]
 		start := TimeValue(origin, c.dtype).Text
-		Rebase(times.Data, origin, c.dtype)
+		if err := Rebase(times.Data, c.dtype); err != nil {
+			t.Errorf("%s: %v", c.dtype, err)
+		}
 		if got := must(times.Float64s()); !slices.Equal(got, c.want) || start != c.start {
 			t.Errorf("%s: got %v from %s, want %v from %s", c.dtype, got, start, c.want, c.start)
+		}
+	}
+	for dtype, times := range map[npy.DType][]float64{npy.Uint32: {5, 4}, npy.Int8: {-100, 100}, npy.Int16: {1, -32768}, npy.Float16: {-6e4, 6e4}} {
+		if err := Rebase(npy.FromFloat64s(dtype, []int{2}, times).Data, dtype); !errors.Is(err, ErrOverflow) {
+			t.Errorf("%s %v: got %v, want an overflow", dtype, times, err)
 		}
 	}
 	if CheckTimeType(npy.Bool) == nil || CheckTimeType(npy.Complex64) == nil || CheckTimeType(npy.Int32) != nil {
