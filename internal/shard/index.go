@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/compress/lz4"
 
 	"fmriprep-go/internal/field"
 	"fmriprep-go/internal/manifest"
@@ -52,7 +53,7 @@ func NewIndexWriter(w io.Writer, schema Schema, format Format) *IndexWriter {
 	x.pending = make([][]parquet.Value, len(root.fields))
 	options := []parquet.WriterOption{
 		parquet.NewSchema("index", root),
-		parquet.Compression(&parquet.Snappy),
+		parquet.Compression(&lz4.Codec{Level: lz4.Fastest}), // in pure Go, so the same bytes on every CPU
 		parquet.DataPageStatistics(false),
 		parquet.CreatedBy("fmriprep-go", "1", "index"), // the default would change with the library's version
 	}

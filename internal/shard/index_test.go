@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -108,22 +107,5 @@ func TestIndexOfAnEmptySplit(t *testing.T) {
 	schema, _ := example(t)
 	if file := index(t, Tar{}, schema); file.NumRows() != 0 || len(file.Schema().Fields()) != len(schema.Columns)+3 {
 		t.Errorf("it has %d rows of %v", file.NumRows(), file.Schema())
-	}
-}
-
-func BenchmarkIndex(b *testing.B) {
-	schema, clips := hcpClips(b, []int{16, 400}, 30000)
-	for _, format := range []Format{Tar{}, Arrow{}} {
-		b.Run(format.Name(), func(b *testing.B) {
-			b.ReportAllocs()
-			for b.Loop() {
-				writer := NewIndexWriter(io.Discard, schema, format)
-				for _, clip := range clips {
-					_ = writer.Add("train/train-000000.tar", clip)
-				}
-				_ = writer.Close()
-			}
-			b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(clips)), "ns/clip")
-		})
 	}
 }
