@@ -18,7 +18,7 @@ func (s *submission) await(ids []string) error {
 	shown := ""
 	err := slurm.Wait(ctx, s.chain.Name, func() {
 		status, err := job.ReadStatus(s.out)
-		if line := describeDone(status); err == nil && line != shown { // an error that lasts is reported below
+		if line := describeDone(status); err == nil && !status.Complete && line != shown { // an error that lasts is reported below
 			shown = line
 			fmt.Fprintf(stderr, "done: %s\n", printable(line))
 		}
