@@ -99,8 +99,10 @@ func (o *joinOptions) summarize(w io.Writer, result jobResult) error {
 		fmt.Fprintf(w, "Wrote %s to %s in %s.\n", content, result.Out, formatDuration(result.Elapsed))
 	}
 	if manifest.FilteredMembers > 0 {
-		fmt.Fprintf(w, "--include and --exclude left out %s, and with them %s.\n",
-			countOf(manifest.FilteredMembers, "member"), countOf(manifest.FilteredSamples, "whole sample"))
+		fmt.Fprintf(w, "--include and --exclude left out %s.\n", countOf(manifest.FilteredMembers, "member"))
+	}
+	if manifest.FilteredSamples > 0 {
+		fmt.Fprintf(w, "Dropped %s with no member left.\n", countOf(manifest.FilteredSamples, "sample"))
 	}
 	summarizeGaps(w, manifest.Tally, o.Missing)
 	return nil
