@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 const (
@@ -78,7 +79,8 @@ func (o *Options) checkSizes() error {
 	return nil
 }
 
-var sourceName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]*$`)
+// sourceName is compiled on first use, since its Unicode classes would slow every start.
+var sourceName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]*$`) })
 
 func parseSources(given []string) ([]*source, error) {
 	if len(given) == 0 {
@@ -88,7 +90,7 @@ func parseSources(given []string) ([]*source, error) {
 	for i, text := range given {
 		name, location, _ := strings.Cut(text, "=")
 		switch {
-		case !sourceName.MatchString(name) || location == "": // the text may be a URL with a secret, so it is not shown
+		case !sourceName().MatchString(name) || location == "": // the text may be a URL with a secret, so it is not shown
 			return nil, fmt.Errorf("--source number %d must be NAME=PATH, with a NAME of letters, digits, dots, _ and -", i+1)
 		case name == "auto" || name == "always":
 			return nil, fmt.Errorf("--source cannot be named %s, which is a value of --replacement", name)

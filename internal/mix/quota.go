@@ -5,13 +5,16 @@ import (
 	"math/big"
 	"regexp"
 	"slices"
+	"sync"
 )
 
-var fractionForm = regexp.MustCompile(`^((\d{1,40}\.?\d{0,40}|\.\d{1,40})([eE][-+]?\d{1,2})?|(0|[1-9]\d{0,40})/[1-9]\d{0,40})$`)
+var fractionForm = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^((\d{1,40}\.?\d{0,40}|\.\d{1,40})([eE][-+]?\d{1,2})?|(0|[1-9]\d{0,40})/[1-9]\d{0,40})$`)
+})
 
 // parseFraction reads a decimal or a ratio exactly.
 func parseFraction(text string) (*big.Rat, error) {
-	if fractionForm.MatchString(text) {
+	if fractionForm().MatchString(text) {
 		if fraction, ok := new(big.Rat).SetString(text); ok {
 			return fraction, nil
 		}
