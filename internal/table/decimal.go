@@ -68,6 +68,9 @@ func (d *delimited) findMarks() ([]decimalMarks, error) {
 	var all decimalMarks
 	err := d.eachRecord(func(cells []string) error {
 		for i, cell := range cells {
+			if marks[i]&point != 0 && !strings.Contains(cell, ",") {
+				continue // it can show nothing new
+			}
 			if _, mark := parseDecimal(cell); !mayBeThousands(cell) {
 				marks[i] |= mark
 				all |= mark
