@@ -63,6 +63,7 @@ func (o *clipsOptions) rules() []flagRule {
 		{"class-map", o.TargetType != manifest.Value, "with --target-type value"},
 		{"labels-key keep-fields", o.Labels != "", "without --labels"},
 		{"split-by", len(o.Splits)+len(o.SplitRatio) > 0 || o.SplitBy == events.Subject, "without --split or --split-ratio"},
+		{"seed", !o.NoShuffle || o.Jitter || o.Mode == plan.Random || o.Pick == plan.Random, "with --no-shuffle, since nothing else is random"},
 		{"shard-size drop-remainder", o.NumShards == 0, "with --num-shards"},
 	}
 }

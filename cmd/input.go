@@ -51,8 +51,6 @@ func addFilterFlags(cmd *cobra.Command, o *inputOptions) {
 	addChoiceFlag(cmd, &o.onError, "on-error", "fail", []string{"fail", "skip"}, "what to do with a run that has bad content")
 }
 
-func (o *inputOptions) skipsErrors() bool { return o.onError == "skip" }
-
 // check finds usage errors, and completes source and reading.
 func (o *inputOptions) check(cmd *cobra.Command) (err error) {
 	if o.source.Dataset == "" {

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"fmriprep-go/internal/dataset"
-	"fmriprep-go/internal/job"
 	"fmriprep-go/internal/manifest"
 	"fmriprep-go/internal/plan"
 	"fmriprep-go/internal/shard"
@@ -49,6 +48,9 @@ func newClipShards(j *Job, bad map[string]bool) (c *clipShards, err error) {
 	}
 	if err := c.settleSchema(); err != nil {
 		return nil, err
+	}
+	if earlier, ok := j.product.(*clipShards); ok { // the paths that it reserved must still do
+		c.clipBytes = earlier.clipBytes
 	}
 	if err := c.plan.Deal(c.clipBytes); err != nil {
 		return nil, err
@@ -199,7 +201,7 @@ func (c *clipShards) describe() *manifest.Manifest {
 	for _, split := range c.plan.Splits {
 		shards := make([]manifest.Shard, len(split.Shards))
 		for number, ids := range split.Shards {
-			shards[number] = manifest.Shard{File: job.File{Path: c.shardPath(split.Name, number), Bytes: c.shardBytes(ids)}, Clips: len(ids)}
+			shards[number] = manifest.Shard{Path: c.shardPath(split.Name, number), Bytes: c.shardBytes(ids), Clips: len(ids)}
 		}
 		m.Splits[split.Name].Shards = shards
 	}
@@ -208,7 +210,7 @@ func (c *clipShards) describe() *manifest.Manifest {
 
 func (c *clipShards) smallFiles(m *manifest.Manifest) (map[string][]byte, error) {
 	extras, err := c.format.Extras(c.schema, m)
-	files := map[string][]byte{"README.md": shard.Card(c.schema, m)}
+	files := map[string][]byte{shard.CardName: shard.Card(c.schema, m)}
 	maps.Copy(files, extras)
 	if m.Mask != "" {
 		files[m.Mask] = c.shape.mask.Encode()

@@ -7,7 +7,6 @@ import (
 
 	"fmriprep-go/clips"
 	"fmriprep-go/internal/dataset"
-	"fmriprep-go/internal/job"
 	"fmriprep-go/internal/manifest"
 	"fmriprep-go/internal/shard"
 	"fmriprep-go/tfrecord"
@@ -113,7 +112,7 @@ func (r *records) describe() *manifest.Manifest {
 	for split, file := range r.splits {
 		name, storms := dataset.StormSplits[split], len(file.sizes)
 		m.Splits[name] = &manifest.Split{Clips: storms, Runs: storms, Shards: []manifest.Shard{
-			{File: job.File{Path: recordsPrefix + name, Bytes: file.bytes}, Clips: storms},
+			{Path: recordsPrefix + name, Bytes: file.bytes, Clips: storms},
 		}}
 	}
 	return m

@@ -16,6 +16,8 @@ type scanned struct {
 	Catalog dataset.Catalog
 	// Kept is the size of a stream's work file.
 	Kept int64
+	// Faults are the catalog's, and those found in a stream's values.
+	Faults []dataset.Fault
 }
 
 // workName names the staged file of an input.
@@ -79,16 +81,22 @@ func (j *Job) refuse(fault dataset.Fault) error {
 
 // scan gives a receipt to each input of the share that Survey has not scanned.
 func (j *Job) scan(ctx context.Context, store *job.Store) error {
+	var known []dataset.Fault
 	missing := j.inputs(store.Share, func(input int) bool {
 		var receipt scanned
 		done := j.catalogs[input] != nil || store.Receipt(scanStage, input, &receipt) && store.HasWork(workName(input), receipt.Kept)
+		known = append(known, receipt.Faults...)
 		return !done
 	})
+	if err := j.tolerate(known); err != nil { // now, while --on-error may still change
+		return err
+	}
 	return j.eachInput(ctx, scanStage, missing, func(ctx context.Context, worker, input int) error {
-		receipt, faults, err := j.scanOne(ctx, store, worker, input)
+		receipt, err := j.scanOne(ctx, store, worker, input)
 		if err != nil {
 			return giveUpUnlessPassing(ctx, err)
 		}
+		receipt.Faults = slices.Concat(receipt.Catalog.Faults, receipt.Faults)
 		if err := store.Record(scanStage, input, receipt); err != nil {
 			return err
 		}
@@ -97,7 +105,7 @@ func (j *Job) scan(ctx context.Context, store *job.Store) error {
 				return err
 			}
 		}
-		return j.tolerate(slices.Concat(receipt.Catalog.Faults, faults))
+		return j.tolerate(receipt.Faults)
 	})
 }
 
@@ -110,34 +118,34 @@ func giveUpUnlessPassing(ctx context.Context, err error) error {
 }
 
 // scanOne takes a stream through the prepare stage as well, since it is read only once.
-func (j *Job) scanOne(ctx context.Context, store *job.Store, worker, input int) (receipt scanned, faults []dataset.Fault, err error) {
+func (j *Job) scanOne(ctx context.Context, store *job.Store, worker, input int) (receipt scanned, err error) {
 	in := j.root.Inputs[input]
 	if !in.IsStream() {
 		contents, err := in.Open()
 		if err != nil {
-			return receipt, nil, err
+			return receipt, err
 		}
 		defer contents.Close()
 		receipt.Catalog, err = j.scanner.Scan(input, contents)
-		return receipt, nil, err
+		return receipt, err
 	}
 	if err := store.CheckSpace(0, in.Size()); err != nil {
-		return receipt, nil, err
+		return receipt, err
 	}
 	file, err := store.CreateWork(workName(input))
 	if err != nil {
-		return receipt, nil, err
+		return receipt, err
 	}
 	defer file.Cleanup()
 	contents, err := in.Spool(ctx, file.File, j.env.Progress)
 	if err != nil {
-		return receipt, nil, err
+		return receipt, err
 	}
 	if receipt.Catalog, err = j.scanner.Scan(input, contents); err != nil {
-		return receipt, nil, err
+		return receipt, err
 	}
-	receipt.Kept, faults, err = j.feed.keep(ctx, store, worker, spool{input, file, contents, &receipt.Catalog})
-	return receipt, faults, err
+	receipt.Kept, receipt.Faults, err = j.feed.keep(ctx, store, worker, spool{input, file, contents, &receipt.Catalog})
+	return receipt, err
 }
 
 // loadCatalogs reads the receipts of the inputs that this process has not scanned in memory.

@@ -34,10 +34,16 @@ func (j *Job) Subjects(ctx context.Context) (map[string][]string, error) {
 		return nil, err
 	}
 	splitter, subjects := selector.Splitter(), map[string][]string{}
+	unlisted := 0
 	for _, it := range kept {
-		if split := splitter.Of(it); split != plan.NoSplit {
+		if split := splitter.Of(it); split == plan.NoSplit {
+			unlisted++
+		} else {
 			subjects[splitter.Names[split]] = append(subjects[splitter.Names[split]], it.Run.Subject())
 		}
+	}
+	if unlisted > 0 {
+		j.warn(fmt.Sprintf("runs in no split's list: %d", unlisted))
 	}
 	for _, name := range splitter.Names {
 		slices.Sort(subjects[name])

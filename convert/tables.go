@@ -88,8 +88,8 @@ func readClassMap(ctx context.Context, root *dataset.Root, o Options) (classes e
 	return classes, byImage, err
 }
 
-// read reads the files that the transforms name.
-func (t Transforms) read(ctx context.Context, root *dataset.Root) (transform.Options, error) {
+// readTransforms reads the files that the transforms name.
+func readTransforms(ctx context.Context, root *dataset.Root, t Transforms) (transform.Options, error) {
 	options := transform.Options{UnGSR: t.UnGSR, Normalize: t.Normalize, Clamp: t.Clamp, Image: t.Layout == Image, KeepDType: t.DType == SourceDType}
 	if !options.KeepDType {
 		options.DType = npy.DType(t.DType)

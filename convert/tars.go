@@ -30,7 +30,7 @@ type tarFeed struct {
 }
 
 func newTarFeed(ctx context.Context, j *Job) (*tarFeed, error) {
-	transforms, err := j.options.Transforms.read(ctx, j.root)
+	transforms, err := readTransforms(ctx, j.root, j.options.Transforms)
 	return &tarFeed{
 		Job: j, transforms: transforms, preparers: make([]preparer, j.env.Workers),
 		timeArray: slices.Index(j.scanner.Arrays, j.options.TimeArray),
@@ -69,7 +69,14 @@ func (f *tarFeed) runPipelines(run *dataset.Run) (pipelines []*transform.Pipelin
 			return nil, err
 		}
 	}
-	return pipelines, nil
+	if f.timeArray < 0 {
+		return pipelines, nil
+	}
+	times := run.Arrays[f.timeArray]
+	if times.FrameBytes() != times.DType.Size() {
+		return nil, fmt.Errorf("--time-array must have one value for each frame, and %s has the shape %v", times.Name, times.Shape)
+	}
+	return pipelines, transform.CheckTimeType(times.DType)
 }
 
 func (f *tarFeed) shape(runs []*dataset.Run, frames int) (clipShape, error) {
@@ -98,12 +105,6 @@ func (f *tarFeed) shape(runs []*dataset.Run, frames int) (clipShape, error) {
 	}
 	if f.timeArray >= 0 {
 		times := model.Arrays[f.timeArray]
-		if times.FrameBytes() != times.DType.Size() {
-			return shape, fmt.Errorf("--time-array must have one value for each frame, and %s has the shape %v", times.Name, times.Shape)
-		}
-		if err := transform.CheckTimeType(times.DType); err != nil {
-			return shape, err
-		}
 		shape.added = field.Fields{{Name: timeField, Value: transform.TimeValue(make([]byte, times.DType.Size()), times.DType)}}
 	}
 	return shape, nil

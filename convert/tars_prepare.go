@@ -168,8 +168,8 @@ func (f *tarFeed) prepareRuns(ctx context.Context, p *preparer, catalog *dataset
 			continue
 		}
 		pipelines, err := f.runPipelines(run)
-		if err != nil && f.product != nil {
-			continue // it differs from the other runs, and the plan has left it out
+		if err != nil && (f.product != nil || f.servesSome(catalog)) {
+			continue // it differs from other runs, so the plan leaves it out or fails
 		}
 		if err != nil || ctx.Err() != nil {
 			return receipt, errors.Join(err, ctx.Err())
@@ -188,4 +188,12 @@ func (f *tarFeed) prepareRuns(ctx context.Context, p *preparer, catalog *dataset
 	}
 	receipt.Bytes = p.size
 	return receipt, nil
+}
+
+// servesSome reports whether the options suit any run of a catalog.
+func (f *tarFeed) servesSome(catalog *dataset.Catalog) bool {
+	return slices.ContainsFunc(catalog.Runs, func(run dataset.Run) bool {
+		_, err := f.runPipelines(&run)
+		return err == nil
+	})
 }

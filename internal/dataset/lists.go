@@ -23,6 +23,8 @@ type List struct {
 	// Source says where the values came from, for errors.
 	Source string
 	Values []string
+	// Implied are the values of typed ranges. Nobody named them, so they need not occur.
+	Implied []string
 	// Rest takes all values that no other list has.
 	Rest bool
 	// Typed says that the values are words from the command line, and so may
@@ -43,7 +45,7 @@ func CheckSplitName(name string) error {
 // CutSplit takes apart the value of --split.
 func CutSplit(spec string) (name, values string, err error) {
 	name, values, _ = strings.Cut(spec, "=")
-	if values == "" {
+	if strings.Trim(values, separators+" ") == "" {
 		return "", "", fmt.Errorf("--split %s: write NAME=FILE, NAME=1,2, NAME=0-9 or NAME=rest", fetch.Display(spec))
 	}
 	return name, values, CheckSplitName(name)
@@ -61,7 +63,10 @@ func NamesFile(text string) bool {
 		slices.Contains([]string{".txt", ".npy", ".csv", ".tsv", ".json"}, strings.ToLower(path.Ext(text)))
 }
 
-const restWord = "rest"
+const (
+	restWord   = "rest"
+	separators = ",;"
+)
 
 // Lists reads the lists that values of --split name.
 func (r *Root) Lists(ctx context.Context, specs []string) ([]List, error) {
@@ -71,21 +76,24 @@ func (r *Root) Lists(ctx context.Context, specs []string) ([]List, error) {
 		if err != nil {
 			return nil, err
 		}
-		list := List{Split: name, Source: "--split " + spec, Rest: text == restWord}
-		if NamesFile(text) {
-			file, err := r.Read(ctx, "--split "+name, text)
-			if err == nil {
-				list, err = readList(name, file)
-			}
-			if err != nil {
-				return nil, err
-			}
-		} else if !list.Rest {
-			list.Values, list.Typed = typedValues(text)
+		list, err := r.readSplit(ctx, name, text)
+		if err != nil {
+			return nil, err
 		}
 		lists = append(lists, list)
 	}
 	return lists, nil
+}
+
+func (r *Root) readSplit(ctx context.Context, name, text string) (List, error) {
+	if !NamesFile(text) {
+		return typedList(name, text)
+	}
+	file, err := r.Read(ctx, "--split "+name, text)
+	if err != nil {
+		return List{}, err
+	}
+	return readList(name, file)
 }
 
 // OwnLists reads the root's subjects_NAME.txt files.
@@ -110,17 +118,29 @@ func (r *Root) OwnLists(ctx context.Context) ([]List, error) {
 	return lists, nil
 }
 
-func typedValues(text string) (values []string, words bool) {
-	for item := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || r == ';' }) {
+// typedList reads the values, ranges or word that stand in place of a file.
+func typedList(split, text string) (List, error) {
+	list := List{Split: split, Source: "--split " + split + "=" + text, Rest: text == restWord}
+	if list.Rest {
+		return list, nil
+	}
+	for item := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(separators, r) }) {
+		item = strings.TrimSpace(item)
 		numbers, err := ParseRanges(item)
-		if err != nil {
-			values, words = append(values, strings.TrimSpace(item)), true
-		}
-		for _, number := range numbers {
-			values = append(values, strconv.Itoa(number))
+		switch {
+		case item == "":
+		case errors.Is(err, errTooManyNumbers) || len(list.Implied)+len(numbers) > maxRange:
+			return list, fmt.Errorf("%s is %w: list the values in a file, or give this split the rest", list.Source, errTooManyNumbers)
+		case err != nil || !strings.Contains(item, "-"):
+			list.Values, list.Typed = append(list.Values, item), list.Typed || err != nil
+		default:
+			list.Implied = append(list.Implied, item) // HCP's ages are such as 22-25
+			for _, number := range numbers {
+				list.Implied = append(list.Implied, strconv.Itoa(number))
+			}
 		}
 	}
-	return values, words
+	return list, nil
 }
 
 func readList(split string, file File) (list List, err error) {

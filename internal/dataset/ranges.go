@@ -10,6 +10,8 @@ import (
 // maxRange is the most numbers that a list of ranges may hold.
 const maxRange = 1_000_000
 
+var errTooManyNumbers = fmt.Errorf("past the limit of %d numbers", maxRange)
+
 // ParseRanges reads a list such as 0-9,15 into sorted, distinct numbers.
 func ParseRanges(text string) ([]int, error) {
 	var numbers []int
@@ -24,7 +26,7 @@ func ParseRanges(text string) ([]int, error) {
 			return nil, fmt.Errorf("%q is neither a number nor a range such as 0-9", item)
 		}
 		if last-first >= uint64(maxRange-len(numbers)) {
-			return nil, fmt.Errorf("%q takes the list past the limit of %d numbers", item, maxRange)
+			return nil, fmt.Errorf("%q takes the list %w", item, errTooManyNumbers)
 		}
 		for number := first; number <= last; number++ {
 			numbers = append(numbers, int(number))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"fmriprep-go/events"
 	"fmriprep-go/internal/fetch"
@@ -54,6 +55,9 @@ func (r *Root) ReadOwn(ctx context.Context, name string) (File, error) {
 
 func (r *Root) readAs(ctx context.Context, name, location string) (File, error) {
 	data, err := fetch.ReadFile(ctx, location, MaxFileBytes)
+	for slices.ContainsFunc(r.read, func(earlier job.Input) bool { return earlier.Name == name }) {
+		name += " again" // like-named lists from two folders
+	}
 	r.read = append(r.read, job.Input{Name: name, Size: int64(len(data)), Hash: job.Hash(data)})
 	return File{fetch.Display(location), data}, err
 }

@@ -81,7 +81,7 @@ func (s *Splitter) addLists() error {
 		if list.Rest {
 			s.rest = split
 		}
-		for _, text := range list.Values {
+		for _, text := range slices.Concat(list.Values, list.Implied) {
 			value := events.Folded(s.By, text)
 			if other, listed := s.splitOf[value]; listed && other != split {
 				return fmt.Errorf("%s %s is in two splits: %s (%s) and %s (%s)", s.By, text, s.Names[other], sources[value], list.Split, list.Source)
@@ -185,7 +185,7 @@ func (s *Splitter) listedWithoutData(scanned []Item) map[string][]string {
 	}
 	present, absent := spellings(scanned, s.By, events.Folded), map[string][]string{}
 	for _, list := range s.lists {
-		all := append(absent[list.Split], s.absent(list, present)...)
+		all := slices.Concat(absent[list.Split], s.absent(list, present))
 		slices.Sort(all)
 		absent[list.Split] = slices.Compact(all)
 	}

@@ -96,11 +96,14 @@ func (s *Selector) className(it Item) string {
 		return trialType.Text
 	}
 	label, usable := s.target(it)
-	if usable && s.tables.ByImage {
-		id, _ := s.classes.of(label.Text)
-		return strconv.Itoa(id)
+	switch {
+	case !s.tables.ByImage:
+		return label.Text
+	case !usable:
+		return "" // an image's number would pass for a class's
 	}
-	return label.Text
+	id, _ := s.classes.of(label.Text)
+	return strconv.Itoa(id)
 }
 
 // settleTarget decides the target's type and classes from every run that was scanned.
