@@ -14,15 +14,16 @@ import (
 
 // So that the summary fits a screen, it has at most so many rows in a table, and runs in a list.
 const (
-	summaryRows = 9
-	summaryRuns = 4
+	summaryRows = 6
+	summaryRuns = 3
 )
 
 func summarizeStats(w io.Writer, r *stats.Report) {
 	fmt.Fprintf(w, "%s\n\n", oneLine(r.Title()))
 	counts := abridgeTable(r.SplitTable())
 	if len(r.Tasks) > 0 {
-		counts = slices.Concat(counts, stats.Table{nil}, abridgeTable(r.CountTable("task", r.Tasks)))
+		tasks := slices.SortedStableFunc(slices.Values(r.Tasks), func(a, b stats.Group) int { return b.Runs - a.Runs })
+		counts = slices.Concat(counts, stats.Table{nil}, abridgeTable(r.CountTable("task", tasks)))
 	}
 	printNumbers(w, counts)
 	printNumbers(w, r.ValueTable())

@@ -31,12 +31,14 @@ type Grid struct {
 
 // Distances, in pixels.
 const (
-	margin      = 16
-	gap         = 6
-	lineHeight  = 20
-	barWidth    = 240
-	barHeight   = 12
-	legendSpace = barHeight + lineHeight
+	margin           = 16
+	gap              = 6
+	panelGap         = 12
+	lineHeight       = 20
+	barWidth         = 240
+	legendLabelWidth = 110
+	barHeight        = 12
+	legendSpace      = barHeight + lineHeight
 )
 
 // Draw returns the picture. Grids with the same sizes of panels and the same lines of text give the same size.
@@ -44,7 +46,10 @@ func (g Grid) Draw() *image.Paletted {
 	var cell image.Point
 	for _, c := range g.Cells {
 		size := c.size()
-		cell = image.Pt(max(cell.X, size.X, barWidth+5*margin), max(cell.Y, size.Y))
+		cell = image.Pt(max(cell.X, size.X, barWidth), max(cell.Y, size.Y))
+	}
+	if g.Scale.Label != "" {
+		cell.X = max(cell.X, barWidth+legendLabelWidth)
 	}
 	across, top := max(min(g.Across, len(g.Cells)), 1), margin
 	if g.Title != "" {
@@ -62,9 +67,9 @@ func (g Grid) Draw() *image.Paletted {
 }
 
 func (c Cell) size() image.Point {
-	size := image.Pt(-gap, 0)
+	size := image.Pt(-panelGap, 0)
 	for _, panel := range c.Panels {
-		size = image.Pt(size.X+gap+panel.Size.X, max(size.Y, panel.Size.Y))
+		size = image.Pt(size.X+panelGap+panel.Size.X, max(size.Y, panel.Size.Y))
 	}
 	if c.Label != "" {
 		size.Y += lineHeight
@@ -80,7 +85,7 @@ func (c *canvas) cell(cell Cell, at image.Point, width int) {
 	for _, panel := range cell.Panels {
 		c.panel(panel, at)
 		c.text(c.small, panel.Caption, at.Add(image.Pt(0, panel.Size.Y)), panel.Size.X)
-		at.X += panel.Size.X + gap
+		at.X += panel.Size.X + panelGap
 	}
 }
 

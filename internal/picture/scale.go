@@ -78,7 +78,7 @@ func (s Scale) palette() (colours color.Palette) {
 	for i := range greys {
 		colours = append(colours, color.Gray{Y: uint8(255 - i*255/(greys-1))})
 	}
-	colours = append(colours, color.RGBA{G: 200, B: 80, A: 255})
+	colours = append(colours, color.RGBA{R: 130, G: 195, B: 130, A: 255})
 	var ramp palette.ColorMap = moreland.SmoothBlueRed()
 	top := 1.0
 	if !s.diverging {

@@ -41,6 +41,9 @@ func (l *Layout) NewClip(label string, frames int, movie bool) *Clip {
 	clip := &Clip{Label: label, Times: make([]int, min(shown, frames))}
 	for i := range clip.Times {
 		clip.Times[i] = i * (frames - 1) / max(len(clip.Times)-1, 1)
+		if len(l.Channels) > 0 { // a storm is weakest at its ends
+			clip.Times[i] = (2*i + 1) * frames / (2 * len(clip.Times))
+		}
 	}
 	for range l.Planes() {
 		clip.Planes = append(clip.Planes, make([]float32, len(clip.Times)*l.Width))

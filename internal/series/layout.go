@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"fmriprep-go/internal/dataset"
 	"fmriprep-go/internal/kernel"
@@ -37,8 +38,8 @@ type Layout struct {
 	inside *kernel.Selection // set where frames also hold the pixels outside the mask
 }
 
-// OfRun returns the layout of a run's first array. That of a generic dataset is not decoded.
-func OfRun(kind string, run *dataset.Run) Layout {
+// OfRun returns the layout of a run's first array.
+func OfRun(run *dataset.Run) Layout {
 	array := run.Arrays[0]
 	if run.Storm != nil {
 		return newLayout(array.DType, array.Shape[1:], tcir.Channels[:], mask.Mask{})
@@ -47,9 +48,7 @@ func OfRun(kind string, run *dataset.Run) Layout {
 		return newLayout(array.DType, array.Shape[1:], nil, mask.Mask{})
 	}
 	l := newLayout(array.DType, array.Shape[1:], nil, run.Mask)
-	if kind != dataset.Generic {
-		l.decodeBy(transform.Decoding(array.DType))
-	}
+	l.decodeBy(transform.Decoding(array.DType))
 	return l
 }
 
@@ -70,7 +69,7 @@ func OfOutput(out string, m *manifest.Manifest) (Layout, error) {
 	case len(m.Parcels) > 0:
 		l = newLayout(array.DType, frame, nil, mask.Mask{})
 		l.Columns = "parcels"
-	case name == "image" && len(frame) == 3 && slices.Equal(array.Shape, []int{1, frame[0], pixels.Height, pixels.Width}) && array.DType.Size() <= 4:
+	case strings.HasSuffix(name, "image") && len(frame) == 3 && slices.Equal(array.Shape, []int{1, frame[0], pixels.Height, pixels.Width}) && array.DType.Size() <= 8 && array.DType != npy.Complex64:
 		l = newLayout(array.DType, frame[1:], nil, mask.Mask{})
 		l.Mask, l.Width, l.inside = pixels, pixels.Count(), kernel.NewSelection(pixels.Pixels())
 	default:

@@ -5,9 +5,11 @@ import (
 	"image/color"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
+	"github.com/dustin/go-humanize"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/plotter"
@@ -35,14 +37,25 @@ func newChart(xLabel, yLabel string) *plot.Plot {
 	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
 		axis.Label.TextStyle.Font, axis.Tick.Label.Font = sans, sans
 		axis.Color, axis.Tick.Color = color.Gray{Y: 130}, color.Gray{Y: 130}
-		axis.Label.Padding, axis.Tick.Length = 4, 4
+		axis.Label.Padding, axis.Tick.Length, axis.Tick.Marker = 4, 4, plot.TickerFunc(plainTicks)
 	}
 	return p
 }
 
+// plainTicks labels the usual ticks without exponents or trailing zeros.
+func plainTicks(low, high float64) []plot.Tick {
+	ticks := plot.DefaultTicks{}.Ticks(low, high)
+	for i, tick := range ticks {
+		if value, err := strconv.ParseFloat(tick.Label, 64); err == nil && math.Abs(math.Log10(high-low)) < 10 {
+			ticks[i].Label = humanize.Commaf(value)
+		}
+	}
+	return ticks
+}
+
 func renderChart(p *plot.Plot, height vg.Length) ([]byte, error) {
 	canvas := vgsvg.New(chartWidth, height)
-	p.Draw(draw.Crop(draw.New(canvas), 2, -12, 2, -4))
+	p.Draw(draw.Crop(draw.New(canvas), 2, -20, 2, -4))
 	var svg bytes.Buffer
 	_, err := canvas.WriteTo(&svg)
 	return svg.Bytes(), err

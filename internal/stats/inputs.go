@@ -176,7 +176,7 @@ func (in *inputs) measureRuns(ctx context.Context, w *worker, contents *dataset.
 		if !in.where.KeepsRun(wholeRun(run)) {
 			continue
 		}
-		layout := series.OfRun(in.Dataset, run)
+		layout := series.OfRun(run)
 		w.begin(&layout, w.pileOf(&layout), run.Frames, func() string { return run.Key })
 		if err := w.measureArray(ctx, contents, run.Arrays[0]); err != nil {
 			return fmt.Errorf("%s: %w", run.Key, err)

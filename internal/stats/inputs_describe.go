@@ -47,7 +47,7 @@ func (in *inputs) describe(ctx context.Context, all *receipt) (*description, err
 			d.RunsInNoSplit++
 		}
 		// Gather has made sure that runs differ in their frames only by lacking the mask.
-		if layout := series.OfRun(in.Dataset, each); len(kinds) == 0 || d.layout.Mask.IsZero() != layout.Mask.IsZero() {
+		if layout := series.OfRun(each); len(kinds) == 0 || d.layout.Mask.IsZero() != layout.Mask.IsZero() {
 			if kinds[kindOf(&layout)] = true; d.layout.Mask.IsZero() {
 				d.layout = layout
 			}

@@ -151,6 +151,7 @@ func (j *Job) measure(ctx context.Context, store *job.Store) error {
 	return j.env.Each(ctx, units, func(ctx context.Context, number, unit int) error {
 		w := &workers[number]
 		w.receipt, w.scratch, w.progress = newReceipt(), store.ScratchFolder(), j.env.Progress
+		w.clipQuota = j.clipQuota(unit)
 		for _, p := range j.units[unit] {
 			w.unreported = files[p.file].bytes / int64(p.count)
 			if err := j.source.measure(ctx, w, p); err != nil {
@@ -161,6 +162,17 @@ func (j *Job) measure(ctx context.Context, store *job.Store) error {
 		}
 		return store.Record(measureStage, unit, w.receipt)
 	})
+}
+
+// clipQuota keeps clips out of most receipts, unless --where may leave the first units without a run.
+func (j *Job) clipQuota(unit int) int {
+	switch {
+	case unit == 0:
+		return shownClips
+	case unit < shownClips || len(j.options.Where) > 0:
+		return 1
+	}
+	return 0
 }
 
 // Finish merges the receipts into the report.

@@ -22,6 +22,8 @@ type meter struct {
 	frames int
 	// clip, if not nil, is given the frames that it has room for.
 	clip *series.Clip
+	// clipQuota is how many clips a pile keeps.
+	clipQuota int
 	// hasFill says that values above TCIR's ceiling are missing.
 	hasFill  bool
 	channels []channel
@@ -47,7 +49,7 @@ func sized[T any](buffer *[]T, length int) []T {
 // begin starts a run of so many frames. The first few of a pile are kept to be shown.
 func (m *meter) begin(l *series.Layout, p *pile, frames int, label func() string) {
 	m.layout, m.pile, m.frames, m.clip = l, p, frames, nil
-	if len(p.Clips) < shownClips && frames > 0 && l.Width > 0 && l.Width <= maxMapPixels {
+	if len(p.Clips) < m.clipQuota && frames > 0 && l.Width > 0 && l.Width <= maxMapPixels {
 		m.clip = l.NewClip(label(), frames, false)
 		p.Clips = append(p.Clips, m.clip)
 	}

@@ -70,6 +70,7 @@ func (d *description) findOutliers(measured summaries) {
 		}
 	}
 	d.compareValues(few, runs, measured)
+	d.compareBlanks(runs, measured)
 	slices.SortStableFunc(d.Outliers, func(a, b Outlier) int {
 		return cmp.Or(slices.Index(reasons, a.Reason)-slices.Index(reasons, b.Reason), cmp.Compare(a.Key, b.Key))
 	})
@@ -84,10 +85,7 @@ func (d *description) checkRun(r *run, channels []summary) {
 	if r.gaps > 0 {
 		d.note(r, timeGaps, "gaps in time: %d", r.gaps)
 	}
-	for i, s := range channels {
-		if s.Blank > 0 {
-			d.note(r, blankChannel, "blank %s frames: %d", d.layout.Channels[i], s.Blank)
-		}
+	for _, s := range channels {
 		if s.NonFinite > 0 && (d.IsOutput() || d.Dataset != dataset.TCIR) { // TCIR marks missing pixels so
 			d.note(r, nonFinite, "non-finite values: %d", s.NonFinite)
 		}
@@ -109,6 +107,19 @@ func (d *description) compareMetadata(peers []*run) {
 		}
 		if !r.hasEvents && 2*withEvents >= len(peers) {
 			d.note(r, noEvents, "no events, unlike %d of its %d peers", withEvents, len(peers)-1)
+		}
+	}
+}
+
+// compareBlanks notes blank frames in a channel, unless most storms have some, as they do in VIS by night.
+func (d *description) compareBlanks(storms []*run, measured summaries) {
+	for channel, name := range d.layout.Channels {
+		blank := slices.DeleteFunc(slices.Clone(storms), func(r *run) bool { return measured[r.key] == nil || measured[r.key][channel].Blank == 0 })
+		if 2*len(blank) > len(storms) {
+			continue
+		}
+		for _, r := range blank {
+			d.note(r, blankChannel, "blank %s frames: %d", name, measured[r.key][channel].Blank)
 		}
 	}
 }

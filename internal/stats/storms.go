@@ -38,7 +38,7 @@ func (in *inputs) measureStorms(ctx context.Context, w *worker, contents *datase
 	w.hasFill = true
 	for i := range storms {
 		storm := &storms[i]
-		rows, layout := in.keptRows(storm), series.OfRun(in.Dataset, storm)
+		rows, layout := in.keptRows(storm), series.OfRun(storm)
 		if len(rows) == 0 {
 			continue
 		}
