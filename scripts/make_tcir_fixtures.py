@@ -171,6 +171,15 @@ def write_frames() -> None:
     INFO.to_csv(TESTDATA / "hdf5" / "info.csv", index=False)
 
 
+def write_resaved() -> None:
+    """A whole file of testdata/tcir, with its matrix saved again in compressed chunks."""
+    with fixture("tcir-chunked") as path:
+        path.write_bytes(gzip.decompress((TESTDATA / "tcir" / "TCIR-CPAC_IO_SH.h5.gz").read_bytes()))
+        with h5py.File(path, "r+") as file:
+            matrix = file.pop("matrix")[:]
+            file.create_dataset("matrix", data=matrix, chunks=(7, 5, 9, 2), shuffle=True, compression="gzip")
+
+
 def write_records() -> None:
     """The Go tests hold the same Examples."""
     import tensorflow as tf
@@ -209,4 +218,5 @@ if __name__ == "__main__":
     else:
         write_matrices()
         write_frames()
+        write_resaved()
         write_records()
