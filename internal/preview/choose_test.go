@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"fmriprep-go/internal/field"
-	"fmriprep-go/internal/job"
 	"fmriprep-go/internal/manifest"
 	"fmriprep-go/internal/npy"
 	"fmriprep-go/internal/shard"
@@ -22,7 +21,7 @@ func indexedOutput(t *testing.T, clips ...string) *output {
 		Columns: []shard.Column{{Name: "label", Kind: field.String}, {Name: "key", Kind: field.String}},
 	}
 	for part := range slices.Chunk(clips, 3) {
-		split.Shards = append(split.Shards, manifest.Shard{File: job.File{Bytes: int64(len(split.Shards))}, Clips: len(part)})
+		split.Shards = append(split.Shards, manifest.Shard{Bytes: int64(len(split.Shards)), Clips: len(part)})
 	}
 	o.Splits = map[string]*manifest.Split{".": split}
 	file, err := os.Create(filepath.Join(o.folder, manifest.IndexPath(".")))

@@ -14,7 +14,7 @@ const (
 	stillFrames, stillPanels = 4, 8
 	movieFrames              = 48
 	carpetFrames             = 256
-	// mostValues bounds what is kept of a clip that is drawn as a carpet.
+	// mostValues bounds what is kept of a clip.
 	mostValues = 1 << 22
 )
 
@@ -32,12 +32,13 @@ func (l *Layout) NewClip(label string, frames int, movie bool) *Clip {
 	shown := stillFrames
 	switch {
 	case l.Mask.IsZero():
-		shown = min(carpetFrames, max(mostValues/max(l.Width, 1), 1))
+		shown = carpetFrames
 	case movie:
 		shown = movieFrames
 	case len(l.Channels) > 0:
 		shown = max(stillPanels/len(l.Channels), 1)
 	}
+	shown = min(shown, max(mostValues/max(l.Width*l.Planes(), 1), 1))
 	clip := &Clip{Label: label, Times: make([]int, min(shown, frames))}
 	for i := range clip.Times {
 		clip.Times[i] = i * (frames - 1) / max(len(clip.Times)-1, 1)
@@ -94,6 +95,7 @@ func (l *Layout) Still(title string, clips []*Clip, scale picture.Scale) *image.
 
 // Movie draws clips side by side, frame by frame. One that ends early keeps its last frame.
 func (l *Layout) Movie(title string, clips []*Clip, scale picture.Scale) (frames []*image.Paletted) {
+	const fewClips = 8
 	longest := 0
 	for _, clip := range clips {
 		longest = max(longest, len(clip.Times))
@@ -105,9 +107,13 @@ func (l *Layout) Movie(title string, clips []*Clip, scale picture.Scale) (frames
 			shown := min((step+1)*longest/steps, len(clip.Times))
 			if l.Mask.IsZero() {
 				grid.Cells = append(grid.Cells, picture.Cell{Label: clip.Label, Panels: []picture.Panel{l.carpet(clip, shown)}})
-			} else {
-				grid.Cells = append(grid.Cells, picture.Cell{Label: clip.Label, Panels: l.panels(clip, shown-1)})
+				continue
 			}
+			panels := l.panels(clip, shown-1)
+			if len(panels) == 1 && len(clips) <= fewClips { // as wide as its label
+				panels[0].Size = panels[0].Size.Mul(7).Div(4)
+			}
+			grid.Cells = append(grid.Cells, picture.Cell{Label: clip.Label, Panels: panels})
 		}
 		frames = append(frames, grid.Draw())
 	}
@@ -155,7 +161,7 @@ func (l *Layout) carpet(clip *Clip, shown int) picture.Panel {
 	frames := len(clip.Times)
 	return picture.Panel{
 		Caption: fmt.Sprintf("frames 0 to %d across, %d %s down", clip.Times[frames-1], l.Width, l.Columns),
-		Size:    image.Pt(512, 200),
+		Size:    image.Pt(560, min(max(l.Width, 200), 400)),
 		At: func(x, y float64) (float64, bool) {
 			t := int(x * float64(frames))
 			return l.Decode(float64(clip.Planes[0][t*l.Width+int(y*float64(l.Width))])), t < shown

@@ -22,7 +22,7 @@ const (
 	chartWidth, chartHeight = 400, 190
 	barPitch                = 15
 	// A chart has at most mostBars bars, whose names have at most mostLetters. The tables have them all.
-	mostBars, mostLetters = 40, 28
+	mostBars, mostLetters = 48, 28
 )
 
 // splitColours are Okabe and Ito's, which colour-blind readers can tell apart.

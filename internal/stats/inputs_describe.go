@@ -75,7 +75,7 @@ func (in *inputs) gather(all *receipt) ([]*dataset.Run, *description, error) {
 	if err := in.where.Check(plan.Items(runs, nil), in.warn); err != nil {
 		return nil, nil, err
 	}
-	d := &description{Report: Report{Dataset: in.Dataset, Skipped: faults, Gaps: dataset.FormatRanges(in.root.Gaps)}}
+	d := &description{Dataset: in.Dataset, Skipped: faults, Gaps: dataset.FormatRanges(in.root.Gaps)}
 	scanned := len(runs)
 	if runs = slices.DeleteFunc(runs, func(run *dataset.Run) bool { return !in.where.KeepsRun(wholeRun(run)) }); len(runs) == 0 {
 		return nil, nil, errors.New("--where: no run passes all the filters together")

@@ -79,12 +79,12 @@ func writeDataset(t *testing.T, runs []testRun) Options {
 	for name, data := range files {
 		must(0, os.WriteFile(filepath.Join(root, name), data, 0o666))
 	}
-	return Options{Source: dataset.Source{Dataset: dataset.Generic, Root: root}, Reading: dataset.Reading{Mask: filepath.Join(root, "mask.npy")}}
+	return Options{Dataset: dataset.Generic, Root: root, Mask: filepath.Join(root, "mask.npy")}
 }
 
 func describe(t *testing.T, options Options, workers int) (report *Report, folder string, err error) {
 	t.Helper()
-	runner := job.Runner{Env: job.Env{Workers: workers, Progress: silent{}}, Out: t.TempDir()}
+	runner := job.Runner{Workers: workers, Progress: silent{}, Out: t.TempDir()}
 	opened := must(Open(t.Context(), runner.Env, options, runner.Out))
 	defer opened.Close()
 	result, err := runner.Run(t.Context(), opened)

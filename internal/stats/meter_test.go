@@ -27,7 +27,7 @@ func store(array npy.Array, fortran bool) stored {
 	frames, width := array.Shape[0], array.Shape[1]
 	run := dataset.Run{
 		Mask:   mask.New(1, width, slices.Repeat([]bool{true}, width)),
-		Arrays: []dataset.Array{{Name: dataset.Bold, Header: npy.Header{DType: array.DType, Shape: array.Shape}}},
+		Arrays: []dataset.Array{{Name: dataset.Bold, DType: array.DType, Shape: array.Shape}},
 	}
 	s := stored{series.OfRun(&run), frames, slices.Clone(array.Data), fortran}
 	if fortran {

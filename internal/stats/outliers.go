@@ -28,8 +28,8 @@ const (
 	outlierDeviations = 5
 	// A task with fewer runs than leastPeers is judged among all runs, and fewer than leastRuns not at all.
 	leastPeers, leastRuns = 8, 3
-	// A run is short below this share of the median length.
-	shortShare = 0.9
+	// A run that lacks less than this share of the median length is not short.
+	shortShare = 0.01
 )
 
 // measure is a number by which runs are compared.
@@ -93,16 +93,15 @@ func (d *description) checkRun(r *run, channels []summary) {
 }
 
 func (d *description) compareMetadata(peers []*run) {
-	var lengths []float64
 	withEvents := 0
 	for _, r := range peers {
-		if lengths = append(lengths, float64(r.length)); r.hasEvents {
+		if r.hasEvents {
 			withEvents++
 		}
 	}
-	usual := median(lengths)
+	usual, deviation := robustMoments(peers, func(r *run) float64 { return float64(r.length) })
 	for _, r := range peers {
-		if float64(r.length) < shortShare*usual {
+		if usual-float64(r.length) > max(outlierDeviations*deviation, shortShare*usual) {
 			d.note(r, short, "%d frames, usually %.0f", r.length, usual)
 		}
 		if !r.hasEvents && 2*withEvents >= len(peers) {

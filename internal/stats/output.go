@@ -103,11 +103,10 @@ func (o *output) measureStorms(ctx context.Context, w *worker, p piece) error {
 
 func (o *output) describe(ctx context.Context, _ *receipt) (*description, error) {
 	signal := o.ArrayNames()[0]
-	d := &description{layout: o.layout, kinds: []string{kindOf(&o.layout)}, Report: Report{
+	d := &description{layout: o.layout, kinds: []string{kindOf(&o.layout)},
 		Dataset: o.Dataset, Format: o.Format, Signal: signalOf(signal, o.Arrays[signal].DType, &o.layout),
 		Shared: o.Shared, Dropped: o.Dropped, DroppedByClass: o.DroppedByClass, Filtered: o.Filtered,
-		RunsInNoSplit: o.RunsInNoSplit, Skipped: o.Skipped, Gaps: o.Gaps,
-	}}
+		RunsInNoSplit: o.RunsInNoSplit, Skipped: o.Skipped, Gaps: o.Gaps}
 	d.nameSplits(o.SplitNames())
 	classes := classCounts{}
 	for _, split := range d.Splits {
