@@ -67,7 +67,7 @@ func readFolder(folder string) files {
 }
 
 // namingInputs are the files that say where the data came from.
-var namingInputs = []string{job.ManifestName, shard.CardName}
+var namingInputs = []string{job.ManifestName, cardName}
 
 func checkSame(t rapid.TB, got, want string, except ...string) {
 	t.Helper()
