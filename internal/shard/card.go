@@ -13,6 +13,9 @@ import (
 	"fmriprep-go/internal/manifest"
 )
 
+// CardName is the dataset card of an output.
+const CardName = "README.md"
+
 // Card returns the dataset card of an output. Call it once the shards have their checksums.
 func Card(schema Schema, m *manifest.Manifest) []byte {
 	var c card
