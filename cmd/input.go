@@ -96,6 +96,10 @@ func refuseEmpty(cmd *cobra.Command, names string) error {
 		if cmd.Flags().Changed(name) && slices.Contains(flagValues(cmd.Flags().Lookup(name)), "") {
 			return usagef("--%s is empty", name)
 		}
+		items, _ := cmd.Flags().GetStringSlice(name) // other kinds of flag have none
+		if slices.ContainsFunc(items, func(item string) bool { return strings.TrimSpace(item) == "" }) {
+			return usagef("--%s has an empty item", name)
+		}
 	}
 	return nil
 }

@@ -179,7 +179,11 @@ func readStormTable(contents *Contents) (tcir.Info, error) {
 	if err := ReadFull(table, data, 0); err != nil {
 		return tcir.Info{}, err
 	}
-	return tcir.ReadInfoTable(name, data)
+	info, err := tcir.ReadInfoTable(name, data)
+	if err != nil {
+		return info, fmt.Errorf("%s: %w", name, err)
+	}
+	return info, nil
 }
 
 // findMatrix returns the first part of the contents, or the .h5 that is packed in it.
