@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"bytes"
 	"fmt"
+	"strings"
 	"time"
 	"unicode"
 )
@@ -83,10 +84,10 @@ func putOctal(field []byte, value int64) (sum int64) {
 
 func appendAnyHeader(dst []byte, name string, size int64) []byte {
 	var buf bytes.Buffer
-	// FormatPAX still gives plain USTAR where that is enough.
-	header := tar.Header{Typeflag: tar.TypeReg, Name: name, Size: size, Mode: 0o644, ModTime: modTime, Format: tar.FormatPAX}
+	// FormatPAX still gives plain USTAR where that is enough. The copy lets callers keep name on their stacks.
+	header := tar.Header{Typeflag: tar.TypeReg, Name: strings.Clone(name), Size: size, Mode: 0o644, ModTime: modTime, Format: tar.FormatPAX}
 	if err := tar.NewWriter(&buf).WriteHeader(&header); err != nil {
-		panic(fmt.Sprintf("wds: member %q of %d bytes: %v", name, size, err))
+		panic(fmt.Sprintf("wds: member %q of %d bytes: %v", header.Name, size, err))
 	}
 	return append(dst, buf.Bytes()...)
 }

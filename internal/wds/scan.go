@@ -38,14 +38,15 @@ type scanner struct {
 	in    window
 	index index
 	last  string // name of the latest member
+	plain tar.Header
 }
 
 // scanArchive reads one archive and the zeros that end it.
 func (s *scanner) scanArchive() error {
 	start := s.in.pos
 	next := start // where the next header belongs
-	for archive := tar.NewReader(&s.in); ; {
-		header, err := archive.Next()
+	for {
+		header, err := s.headerAt(next)
 		switch {
 		case errors.Is(err, io.EOF):
 			return s.skipEnd(next)
@@ -59,6 +60,19 @@ func (s *scanner) scanArchive() error {
 			return fmt.Errorf("member %.200q %w", header.Name, err)
 		}
 	}
+}
+
+// headerAt reads the header at offset, and moves to its payload. The result is valid until the next call.
+func (s *scanner) headerAt(offset int64) (*tar.Header, error) {
+	s.in.pos = offset
+	ahead, _ := s.in.peek() // Scan reports read errors
+	name, size, ok := parsePlain(ahead)
+	if !ok {
+		return tar.NewReader(&s.in).Next()
+	}
+	s.in.pos += BlockSize
+	s.plain.Typeflag, s.plain.Name, s.plain.Size = tar.TypeReg, string(name), size
+	return &s.plain, nil
 }
 
 // addMember records the member whose payload starts here, and returns where its padding ends.
@@ -124,7 +138,6 @@ func (s *scanner) explainStart(start int64, cause error) error {
 	s.in.pos = start
 	head := make([]byte, BlockSize)
 	n, _ := io.ReadFull(&s.in, head) // Scan reports read errors
-	const magicAt = 257
 	if bytes.HasPrefix(head[magicAt:], []byte("ustar")) {
 		return s.explainHeader(start, cause)
 	}
