@@ -29,6 +29,9 @@ func readSelector(ctx context.Context, root *dataset.Root, o Options) (*plan.Sel
 	if err != nil {
 		return nil, err
 	}
+	if o.Groups != "" && len(tables.Lists)+len(o.SplitRatio) == 0 {
+		return nil, errors.New("--groups has no splits to keep families in: pass --split-ratio or --split")
+	}
 	if tables.Groups, err = readGroups(ctx, root, o.Groups); err != nil {
 		return nil, err
 	}

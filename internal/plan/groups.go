@@ -113,6 +113,27 @@ func (g *Groups) checkListed(items []Item) error {
 	return nil
 }
 
+// checkHidden returns an error if one of the columns that clips would show is the families' ids.
+func (g *Groups) checkHidden(labels *Labels, shown []string) error {
+	for _, name := range shown {
+		var same, other int
+		for subject, fields := range labels.bySubject {
+			value, _ := fields.Get(name)
+			switch family, listed := g.family[subject]; {
+			case !listed || value.Kind == field.Null:
+			case subjectID(value.Text) == family:
+				same++
+			default:
+				other++
+			}
+		}
+		if same > 0 && other == 0 {
+			return fmt.Errorf("%s of %s holds the family ids of --groups, which must reach no output: leave it out of --target and --keep-fields", name, labels.name)
+		}
+	}
+	return nil
+}
+
 // placement is a subject in a split.
 type placement struct{ subject, split string }
 

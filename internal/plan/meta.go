@@ -21,7 +21,8 @@ type Meta struct {
 // reserved name, or with that of an earlier field, gets "source_" in front.
 func (p *Plan) NewMeta(reserved []string) *Meta {
 	m := &Meta{reserved: append([]string{dataset.KeyField, StartField, dataset.TRField}, reserved...)}
-	shown := append([]string{p.Target, p.splitter.By}, p.KeepFields...)
+	labels := p.shownLabels()
+	showsShard := p.splitter.By == dataset.ShardField || slices.Contains(labels, dataset.ShardField)
 	for _, it := range p.items {
 		var fields field.Fields
 		for _, f := range it.Run.Fields {
@@ -31,11 +32,11 @@ func (p *Plan) NewMeta(reserved []string) *Meta {
 			}
 		}
 		for _, f := range it.Labels {
-			if f.Name == p.Target || slices.Contains(p.KeepFields, f.Name) {
+			if slices.Contains(labels, f.Name) {
 				fields = m.add(fields, f)
 			}
 		}
-		if shard, known := it.Run.Get(dataset.ShardField); known && slices.Contains(shown, dataset.ShardField) {
+		if shard, known := it.Run.Get(dataset.ShardField); known && showsShard {
 			fields = m.add(fields, field.Field{Name: dataset.ShardField, Value: shard})
 		}
 		fields = append(fields, field.Field{Name: dataset.KeyField, Value: field.OfString(it.Run.Key)})

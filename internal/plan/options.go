@@ -63,6 +63,9 @@ type Options struct {
 // Window returns the shape of every clip.
 func (o Options) Window() clips.Window { return clips.Window{Frames: o.Frames, Step: o.Step} }
 
+// shownLabels returns the columns of the labels that may reach the output.
+func (o Options) shownLabels() []string { return append([]string{o.Target}, o.KeepFields...) }
+
 // Tables are the parsed files that a plan depends on. Each may be absent.
 type Tables struct {
 	Lists  []dataset.List
@@ -92,6 +95,11 @@ func NewSelector(options Options, tr float64, tables Tables) (s *Selector, err e
 	}
 	if s.splitter, err = NewSplitter(options, tables.Lists, tables.Groups); err != nil {
 		return nil, err
+	}
+	if tables.Groups != nil && tables.Labels != nil {
+		if err := tables.Groups.checkHidden(tables.Labels, options.shownLabels()); err != nil {
+			return nil, err
+		}
 	}
 	if len(options.Conditions) > 0 {
 		s.conditions = map[string]bool{}

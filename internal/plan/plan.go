@@ -39,7 +39,7 @@ func (s *Selector) Survey(runs []*dataset.Run, warn func(string)) (settled *Sele
 	scanned := Items(runs, s.tables.Labels)
 	kept = slices.DeleteFunc(slices.Clone(scanned), func(it Item) bool { return !s.where.KeepsRun(it) })
 	if s.tables.Labels != nil {
-		if err := s.tables.Labels.check(kept, append([]string{s.Target}, s.KeepFields...), warn); err != nil {
+		if err := s.tables.Labels.check(kept, s.shownLabels(), warn); err != nil {
 			return nil, nil, err
 		}
 	}
