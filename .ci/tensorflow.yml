@@ -1,4 +1,5 @@
-# TensorFlow has an environment of its own, since it holds back Python and NumPy.
+# TensorFlow has an environment of its own, since it holds back the libraries that it shares with PyTorch.
 channels: [conda-forge]
 dependencies:
-  - tensorflow-cpu>=2.19
+  - python=3.12
+  - tensorflow-cpu

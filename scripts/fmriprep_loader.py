@@ -61,6 +61,9 @@ class Clips(Dataset[Clip]):
         [clip] = self.read([range(len(self))[row]])
         return clip
 
+    def __iter__(self) -> Iterator[Clip]:
+        return self.read(range(len(self)))
+
     def read(self, rows: Sequence[int]) -> Iterator[Clip]:
         """Yields the clips of these rows, with one shard open at a time."""
         for number, run in groupby(rows, lambda row: np.searchsorted(self.bounds, row, "right") - 1):

@@ -86,7 +86,7 @@ def test_generic_arrays_keep_their_types(tmp_path):
     shell(f"fmriprep-go clips --dataset generic --input 0.tar --arrays {names} --frames 2 --out out", tmp_path)
     clips = Clips(tmp_path / "out", "all", fields=["start"])
     assert len(clips) == 2
-    for clip in clips.read([0, 1]):
+    for clip in clips:
         for name, array in arrays.items():
             np.testing.assert_array_equal(clip[name].numpy(), array[clip["start"] :][:2], strict=True)
 
@@ -136,7 +136,7 @@ from torch.utils.data import DataLoader
 resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
 clips = Clips("many", "train")
 assert len(clips.shards) == 308
-assert len(list(clips)) == 1536
+assert len([clips[row] for row in range(len(clips))]) == 1536
 for loader in DataLoader(clips, 32, shuffle=True, num_workers=2), DataLoader(Stream(clips), 32, num_workers=2):
     assert sum(len(batch["bold"]) for batch in loader) == 1536
 """,
