@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -107,26 +108,47 @@ func (v *victim) checksums() map[string]uint64 {
 	return sums
 }
 
-// checkWhole checks that no file shows before it is right, and returns the shards so far.
-func (v *victim) checkWhole() map[string]fs.FileInfo {
-	sums, shards := v.checksums(), map[string]fs.FileInfo{}
+// checkWhole checks that no file shows before it is right.
+func (v *victim) checkWhole() {
+	sums := v.checksums()
 	for path, sum := range sums {
 		if sum != v.clean[path] {
 			v.Fatalf("%s differs from the clean run's", path)
-		}
-		if strings.Contains(path, "-000") || strings.Contains(path, ".tfrecord.") {
-			shards[path], _ = os.Stat(filepath.Join(v.folder, path))
 		}
 	}
 	if _, complete := sums["out/"+job.ManifestName]; complete && len(sums) < len(v.clean) {
 		v.Fatalf("there is a manifest, and only %d of %d files", len(sums), len(v.clean))
 	}
+}
+
+// shards returns the shards that have appeared so far.
+func (v *victim) shards() map[string]fs.FileInfo {
+	shards := map[string]fs.FileInfo{}
+	for path := range v.clean {
+		if info, err := os.Stat(filepath.Join(v.folder, path)); err == nil && isShard.MatchString(path) {
+			shards[path] = info
+		}
+	}
 	return shards
+}
+
+var isShard = regexp.MustCompile(`-\d{6}\.|\.tfrecord\.`)
+
+// wait returns at any moment of a run or, as often, once a few more shards have appeared.
+func (v *victim) wait() {
+	if v.IntN(2) == 0 {
+		time.Sleep(time.Duration(v.Float64() * float64(v.lasts)))
+		return
+	}
+	wanted := len(v.shards()) + 1 + v.IntN(3)
+	for began := time.Now(); len(v.shards()) < wanted && time.Since(began) < 2*v.lasts; {
+		time.Sleep(time.Millisecond)
+	}
 }
 
 // finish runs the job to its end, which must keep the finished shards and leave nothing else.
 func (v *victim) finish() {
-	shards := v.checkWhole()
+	shards := v.shards()
 	v.expect(v.startAnyhow(), 0)
 	if sums := v.checksums(); !maps.Equal(sums, v.clean) {
 		v.Fatalf("got %v, want %v", sums, v.clean)
@@ -151,13 +173,14 @@ func (v *victim) kill() bool {
 		twin = v.start(target.Args[2])
 	}
 	signal := []syscall.Signal{syscall.SIGKILL, syscall.SIGKILL, syscall.SIGTERM}[v.IntN(3)]
-	time.Sleep(time.Duration(v.Float64() * float64(v.lasts)))
+	v.wait()
 	_ = target.Process.Signal(signal) // it may be over
 	status := v.expect(target, 0, -1, 143)
 	if twin != nil {
 		v.expect(twin, 0)
 	}
-	v.Logf("%v: status %d, with %d shards", signal, status, len(v.checkWhole()))
+	v.Logf("%v: status %d, with %d shards", signal, status, len(v.shards()))
+	v.checkWhole()
 	return status != 0
 }
 
@@ -187,6 +210,7 @@ func TestFailedWrites(t *testing.T) {
 			if v.expect(limited, 1); !strings.Contains(fmt.Sprint(limited.Stderr), "file too large") {
 				v.Errorf("got %s", limited.Stderr)
 			}
+			v.checkWhole()
 			v.finish()
 		}
 	})
