@@ -71,6 +71,20 @@ func (v Value) Int() (int64, bool) {
 	return int64(x), ok && x == math.Trunc(x) && math.Abs(x) <= 1<<53
 }
 
+// Normalized spells equal numbers alike: 1.0 becomes 1, and 2.50 or 25e-1 becomes 2.5.
+func (v Value) Normalized() Value {
+	if v.Kind != Float {
+		return v
+	}
+	if n, isWhole := v.Int(); isWhole {
+		return OfInt(n)
+	}
+	if x, isNumber := v.Float(); isNumber {
+		return OfFloat(x, 64)
+	}
+	return v
+}
+
 // AppendJSON appends v as JSON.
 func (v Value) AppendJSON(dst []byte) []byte {
 	switch v.Kind {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"fmriprep-go/internal/field"
@@ -95,7 +94,7 @@ func readLabels(ctx context.Context, reader *table.Reader, name string) ([]uint3
 		if row[0].Kind == field.Null {
 			return fmt.Errorf("column %q has no value", name)
 		}
-		text := labelText(row[0])
+		text := row[0].Normalized().Text
 		label, seen := known[text]
 		if !seen {
 			label = uint32(len(known))
@@ -105,20 +104,6 @@ func readLabels(ctx context.Context, reader *table.Reader, name string) ([]uint3
 		return interrupted(ctx, len(labels))
 	})
 	return labels, err
-}
-
-// labelText spells equal numbers, such as 1 and 1.0, alike.
-func labelText(value field.Value) string {
-	if value.Kind != field.Float {
-		return value.Text
-	}
-	if n, ok := value.Int(); ok {
-		return strconv.FormatInt(n, 10)
-	}
-	if x, ok := value.Float(); ok {
-		return field.OfFloat(x, 64).Text
-	}
-	return value.Text
 }
 
 // items turns rows into the items that are drawn.

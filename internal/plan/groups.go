@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,13 +11,19 @@ import (
 	"fmriprep-go/internal/field"
 )
 
-var familyColumns = []string{"family_id", "family", "group", "group_id", "batch"}
+// Tables list families under one of familyColumns. Only surelyFamily cannot mean a diagnosis or a site.
+var (
+	surelyFamily  = []string{"family_id", "family", "fam_id"}
+	familyColumns = slices.Concat(surelyFamily, []string{"group", "group_id", "batch"})
+)
 
 // Groups are subjects who must stay together. Their families' ids are
 // restricted data: no result or error holds one.
 type Groups struct {
 	name   string
 	family map[string]string // by subjectID
+	// guessed is the table's column of families, if the user may have meant another.
+	guessed string
 }
 
 // ParseGroups reads JSON {group: [subjects]}, or a table of subject and family.
@@ -56,7 +63,13 @@ func (g *Groups) addTable(file dataset.File) error {
 	if err != nil {
 		return err
 	}
-	subject, family := firstColumn(rows.Header, subjectColumns), firstColumn(rows.Header, familyColumns)
+	subject, subjectErr := rows.FindAny(subjectColumns...)
+	family, familyErr := rows.FindAny(familyColumns...)
+	if err := cmp.Or(subjectErr, familyErr); err != nil {
+		return err
+	}
+	sure, _ := rows.FindAny(surelyFamily...) // its error would have been familyErr
+	guessed := sure < 0 && (family < 0 || len(rows.Columns) > 2)
 	if len(rows.Columns) == 2 && min(subject, family) < 0 && max(subject, family) >= 0 { // one name tells both apart
 		if subject < 0 {
 			subject = 1 - family
@@ -66,6 +79,9 @@ func (g *Groups) addTable(file dataset.File) error {
 	if subject < 0 || family < 0 {
 		return fmt.Errorf("%s needs a header row with a column for subjects (%s) and one for families (%s)",
 			file.Name, strings.Join(subjectColumns, ", "), strings.Join(familyColumns, ", "))
+	}
+	if guessed {
+		g.guessed = rows.Columns[family]
 	}
 	return rows.Each([]int{subject, family}, func(row []field.Value) error { return g.add(row[0], row[1]) })
 }
@@ -113,25 +129,10 @@ func (g *Groups) checkListed(items []Item) error {
 	return nil
 }
 
-// checkHidden returns an error if one of the columns that clips would show is the families' ids.
-func (g *Groups) checkHidden(labels *Labels, shown []string) error {
-	for _, name := range shown {
-		var same, other int
-		for subject, fields := range labels.bySubject {
-			value, _ := fields.Get(name)
-			switch family, listed := g.family[subject]; {
-			case !listed || value.Kind == field.Null:
-			case subjectID(value.Text) == family:
-				same++
-			default:
-				other++
-			}
-		}
-		if same > 0 && other == 0 {
-			return fmt.Errorf("%s of %s holds the family ids of --groups, which must reach no output: leave it out of --target and --keep-fields", name, labels.name)
-		}
+func (g *Groups) warnOfGuess(warn func(string)) {
+	if g != nil && g.guessed != "" {
+		warn(fmt.Sprintf("--groups takes the column %q of %s for families: name the right one family_id", g.guessed, g.name))
 	}
-	return nil
 }
 
 // placement is a subject in a split.

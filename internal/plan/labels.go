@@ -19,6 +19,7 @@ var subjectColumns = []string{"subject", "sub", "subject_id", "participant_id", 
 type Labels struct {
 	name      string
 	columns   []string
+	keys      []string // those of columns that are the subject column
 	bySubject map[string]field.Fields
 }
 
@@ -33,14 +34,25 @@ func ParseLabels(file dataset.File, key string, wanted []string) (*Labels, error
 	if err != nil {
 		return nil, err
 	}
-	subject := firstColumn(rows.Header, keys)
+	subject, err := rows.FindAny(keys...)
+	if err != nil {
+		return nil, err
+	}
 	if subject < 0 {
 		return nil, fmt.Errorf("%s has no column %s: name the subjects' with --labels-key; it has %s", file.Name, strings.Join(keys, " or "), abridge(rows.Columns, 40))
 	}
 	labels, columns := &Labels{name: file.Name, bySubject: map[string]field.Fields{}}, []int{subject}
 	for _, name := range wanted {
-		if column, found := rows.Column(name); found && name != events.Subject && !slices.Contains(labels.columns, name) {
-			labels.columns, columns = append(labels.columns, name), append(columns, column)
+		column, err := rows.FindAny(name)
+		if err != nil {
+			return nil, err
+		}
+		if column < 0 || name == events.Subject || labels.has(name) {
+			continue
+		}
+		labels.columns, columns = append(labels.columns, name), append(columns, column)
+		if column == subject {
+			labels.keys = append(labels.keys, name)
 		}
 	}
 	if len(labels.columns) == 0 {
@@ -57,15 +69,6 @@ func openTable(file dataset.File, wanted []string) (*table.Reader, error) {
 		}
 	}
 	return table.Open(file.Name, bytes.NewReader(file.Data), int64(len(file.Data)), distinct...)
-}
-
-func firstColumn(header table.Header, names []string) int {
-	for _, name := range names {
-		if column, found := header.Column(name); found {
-			return column
-		}
-	}
-	return -1
 }
 
 func (l *Labels) add(row []field.Value) error {
@@ -118,7 +121,7 @@ func (l *Labels) isNumeric(name string) (bool, error) {
 
 // check compares the table with the runs that the job looks at.
 func (l *Labels) check(items []Item, shown []string, warn func(string)) error {
-	unlisted, listed := map[string]string{}, false
+	unlisted, shadowed, listed := map[string]string{}, map[string]string{}, false
 	for _, it := range items {
 		if it.Labels == nil {
 			unlisted[it.Run.Subject()] = it.Run.Subject()
@@ -126,10 +129,17 @@ func (l *Labels) check(items []Item, shown []string, warn func(string)) error {
 		}
 		listed = true
 		for _, label := range it.Labels {
-			if own, found := it.Run.Get(label.Name); found && own != label.Value && slices.Contains(shown, label.Name) {
+			switch own, found := it.Run.Get(label.Name); {
+			case !found || own == label.Value:
+			case slices.Contains(shown, label.Name):
 				return fmt.Errorf("%s and the run %s differ in %s: rename the table's column", l.name, it.Run.Key, label.Name)
+			default:
+				shadowed[label.Name] = label.Name
 			}
 		}
+	}
+	if len(shadowed) > 0 {
+		warn(fmt.Sprintf("%s and the runs differ in %s, and the runs' values count: to use the table's, rename its column", l.name, listValues(shadowed)))
 	}
 	switch {
 	case !listed && len(items) > 0:

@@ -93,13 +93,11 @@ func NewSelector(options Options, tr float64, tables Tables) (s *Selector, err e
 	if s.where, err = ParseWhere(options.Where); err != nil {
 		return nil, err
 	}
-	if s.splitter, err = NewSplitter(options, tables.Lists, tables.Groups); err != nil {
+	if err := checkLabels(tables.Labels, tables.Groups, options.SplitBy); err != nil {
 		return nil, err
 	}
-	if tables.Groups != nil && tables.Labels != nil {
-		if err := tables.Groups.checkHidden(tables.Labels, options.shownLabels()); err != nil {
-			return nil, err
-		}
+	if s.splitter, err = NewSplitter(options, tables.Lists, tables.Groups); err != nil {
+		return nil, err
 	}
 	if len(options.Conditions) > 0 {
 		s.conditions = map[string]bool{}

@@ -42,7 +42,9 @@ func (s *Selector) Survey(runs []*dataset.Run, warn func(string)) (settled *Sele
 		if err := s.tables.Labels.check(kept, s.shownLabels(), warn); err != nil {
 			return nil, nil, err
 		}
+		s.warnOfQuotedLabels(warn)
 	}
+	s.tables.Groups.warnOfGuess(warn)
 	if err := s.where.Check(scanned, warn); err != nil {
 		return nil, nil, err
 	}
@@ -56,7 +58,7 @@ func (s *Selector) Survey(runs []*dataset.Run, warn func(string)) (settled *Sele
 	if err := settled.settleTarget(scanned); err != nil {
 		return nil, nil, err
 	}
-	settled.splitter, err = s.splitter.Settle(scanned, kept)
+	settled.splitter, err = s.splitter.Settle(scanned, kept, warn)
 	return settled, kept, err
 }
 

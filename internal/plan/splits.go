@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -112,7 +113,7 @@ func (s *Splitter) Of(it Item) int {
 
 // Settle returns the final splitter, given every run that was scanned and
 // those of them that --where keeps. It refuses lists that break up a family.
-func (s *Splitter) Settle(scanned, kept []Item) (*Splitter, error) {
+func (s *Splitter) Settle(scanned, kept []Item, warn func(string)) (*Splitter, error) {
 	if s.groups != nil {
 		if err := s.groups.checkListed(kept); err != nil {
 			return nil, err
@@ -122,11 +123,14 @@ func (s *Splitter) Settle(scanned, kept []Item) (*Splitter, error) {
 		return s, nil
 	}
 	if err := requireField(scanned, "--split-by", s.By); err != nil {
+		if s.By == events.Subject {
+			err = errors.New("splits are by subject, but no run has the field sub: clips takes another with --split-by, such as key")
+		}
 		return nil, err
 	}
 	present := spellings(scanned, s.By, events.Folded)
 	if s.shares == nil {
-		return s, cmp.Or(s.checkTyped(present), s.checkFamilies(kept))
+		return s, cmp.Or(s.checkPresent(present, warn), s.checkFamilies(kept))
 	}
 	var groups [][]string
 	if s.groups != nil {
@@ -140,10 +144,16 @@ func (s *Splitter) Settle(scanned, kept []Item) (*Splitter, error) {
 	return &settled, err
 }
 
-func (s *Splitter) checkTyped(present map[string]string) error {
+// checkPresent looks for listed values that nothing has: a misspelled one
+// would leave its clips to the rest. The tally reports absent subjects.
+func (s *Splitter) checkPresent(present map[string]string, warn func(string)) error {
 	for _, list := range s.lists {
-		if absent := s.absent(list, present); list.Typed && len(absent) > 0 {
+		switch absent := s.absent(list, present); {
+		case len(absent) == 0:
+		case list.Typed:
 			return fmt.Errorf("%s: %s is neither a file nor a value of %s, whose values are %s", list.Source, absent[0], s.By, listValues(present))
+		case s.By != events.Subject:
+			warn(fmt.Sprintf("%s: the data lacks %d of these %d values of %s, such as %q", list.Source, len(absent), len(list.Values), s.By, absent[0]))
 		}
 	}
 	return nil
@@ -169,7 +179,7 @@ func (s *Splitter) checkFamilies(items []Item) error {
 		}
 	}
 	for _, list := range s.lists {
-		for _, subject := range list.Values {
+		for _, subject := range slices.Concat(list.Values, list.Implied) {
 			if s.By == events.Subject {
 				placements = append(placements, placement{subject, list.Split})
 			}

@@ -66,23 +66,13 @@ func (c *classes) names() []string {
 	return names
 }
 
-// asLabel spells 1 and 1.0 alike.
-func asLabel(value field.Value) field.Value {
-	if value.Kind == field.Float {
-		if whole, isWhole := value.Int(); isWhole {
-			return field.OfInt(whole)
-		}
-	}
-	return value
-}
-
 // target returns an item's label, and whether it can be a clip's target.
 func (s *Selector) target(it Item) (label field.Value, usable bool) {
 	if s.Target == "" {
 		return label, true
 	}
 	label, _ = it.Get(s.Target)
-	if label = asLabel(label); label.Kind == field.Null || s.classes == nil {
+	if label = label.Normalized(); label.Kind == field.Null || s.classes == nil {
 		return label, label.Kind != field.Null
 	}
 	_, usable = s.classes.of(label.Text)
@@ -119,14 +109,16 @@ func (s *Selector) settleTarget(scanned []Item) error {
 		if err != nil {
 			return err
 		}
-		s.TargetType = map[bool]string{false: manifest.Class, true: manifest.Value}[numeric]
+		if s.TargetType = manifest.Class; numeric {
+			s.TargetType = manifest.Value
+		}
 	}
 	if s.TargetType == manifest.Value {
 		s.classes = nil
 		return s.checkValues(scanned)
 	}
 	if s.classes != nil {
-		return nil
+		return s.checkClasses(scanned)
 	}
 	ids, err := s.defaultClasses(scanned)
 	s.classes = newClasses(s.Target, ids, false)
@@ -152,6 +144,17 @@ func (s *Selector) checkValues(scanned []Item) error {
 	return nil
 }
 
+// checkClasses refuses a class map that was made for another field.
+func (s *Selector) checkClasses(scanned []Item) error {
+	for value := range values(scanned, s.Target) {
+		if _, found := s.classes.of(value.Normalized().Text); found {
+			return nil
+		}
+	}
+	return fmt.Errorf("the class map gives no class to any value of %s: it has %s, and the values are %s",
+		s.Target, abridge(s.classes.ids.Labels(), 10), listValues(spellings(scanned, s.Target, events.Canonical)))
+}
+
 func (s *Selector) defaultClasses(scanned []Item) (events.ClassMap, error) {
 	if s.Target == events.NSDImage {
 		return nil, nil
@@ -163,7 +166,7 @@ func (s *Selector) defaultClasses(scanned []Item) (events.ClassMap, error) {
 		}
 	} else {
 		for value := range values(scanned, s.Target) {
-			labels[asLabel(value)] = true
+			labels[value.Normalized()] = true
 		}
 	}
 	ids := events.NewClassMap(slices.Collect(maps.Keys(labels)))

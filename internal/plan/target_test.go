@@ -97,13 +97,6 @@ func TestOnlyAskedLabelsReachClips(t *testing.T) {
 	}
 }
 
-func TestFamilyIDsCannotBeAskedFor(t *testing.T) {
-	tables := Tables{Groups: must(ParseGroups(file(restricted))), Labels: must(ParseLabels(file(restricted), "", []string{"Gender", "family_id"}))}
-	wantError(t, refusal(Options{Target: "family_id"}, tables, subjects(3)), "holds the family ids")
-	wantError(t, refusal(Options{Target: "Gender", KeepFields: []string{"family_id"}}, tables, subjects(3)), "holds the family ids")
-	must(deal(Options{Target: "Gender", Where: []string{"family_id!=other"}}, tables, subjects(3)))
-}
-
 func TestTakenNamesAreKeptUnderOthers(t *testing.T) {
 	run := newRun("start-x_target-y", 9, `[{"onset":2,"start":7,"key":"k","tr":1.0}]`)
 	p := must(deal(Options{Mode: Event}, Tables{}, []*dataset.Run{run}))

@@ -39,6 +39,16 @@ func (h Header) Find(name string) (int, error) {
 	}
 }
 
+// FindAny is Find for the first of the names that a column has, or -1 if none does.
+func (h Header) FindAny(names ...string) (int, error) {
+	for _, name := range names {
+		if len(h.matches(name)) > 0 {
+			return h.Find(name)
+		}
+	}
+	return -1, nil
+}
+
 func (h Header) matches(name string) []int {
 	var exact, alike []int
 	folded := fold(name)

@@ -219,10 +219,8 @@ func idForm(value string) string {
 
 // withoutDecimals undoes what a float column does to ids: 100307.0 and 1.003070e+05 become 100307.
 func withoutDecimals(text string) string {
-	if value := parseCell(text); value.Kind == field.Float && strings.Contains(text, ".") {
-		if n, ok := value.Int(); ok {
-			return strconv.FormatInt(n, 10)
-		}
+	if value := parseCell(text).Normalized(); value.Kind == field.Int && strings.Contains(text, ".") {
+		return value.Text
 	}
 	return text
 }
