@@ -5,14 +5,13 @@ import (
 	"slices"
 
 	"fmriprep-go/internal/kernel"
+	"fmriprep-go/internal/tcir"
 )
 
 const (
 	// The histogram of a run of more than exactValues takes those whose frame and column add up to a multiple of sampleStep.
 	sampleStep  = 16
 	exactValues = 1 << 12
-	// ceiling is the largest real value of TCIR.
-	ceiling = 1000
 )
 
 // totalsAt returns the pile's totals of the columns at a place, or stand-ins if it keeps none.
@@ -126,7 +125,7 @@ func (m *meter) inspectStorm(c *channel, rows []byte, frameBytes int) {
 
 func dropFill(values []float32) (count int64) {
 	for i, x := range values {
-		if x > ceiling && x <= math.MaxFloat32 {
+		if x > tcir.Ceiling && x <= math.MaxFloat32 {
 			values[i] = float32(math.NaN())
 			count++
 		}

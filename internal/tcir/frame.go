@@ -15,8 +15,8 @@ var Channels = [4]string{"IR1", "WV", "VIS", "PMW"}
 const (
 	depth = len(Channels)
 
-	// ceiling is the largest real value. Cleaning sets larger ones to 0, like those that are not finite.
-	ceiling = 1000
+	// Ceiling is the largest real value. Cleaning sets larger ones to 0, like those that are not finite.
+	Ceiling = 1000
 )
 
 // Moments holds the sums from which each channel's mean and deviation follow.
@@ -28,7 +28,7 @@ type Moments struct {
 
 // Measure returns the moments of the cleaned pixels of one or more frames.
 func Measure(frame []float32) Moments {
-	sum, squares := kernel.CleanSums4(frame, ceiling)
+	sum, squares := kernel.CleanSums4(frame, Ceiling)
 	return Moments{int64(len(frame) / depth), sum, squares}
 }
 
@@ -125,9 +125,9 @@ func (s *Shaper) Apply(dst, frame []float32) {
 	for y := range rows {
 		in, out := frame[((s.top+y)*s.storedWidth+s.left)*depth:][:pixels*depth], dst[y*size:][:size]
 		if s.asStored {
-			kernel.CleanStandardize4(out, in, ceiling, s.mean, s.std)
+			kernel.CleanStandardize4(out, in, Ceiling, s.mean, s.std)
 		} else {
-			kernel.CleanStandardize4(in, in, ceiling, s.mean, s.std)
+			kernel.CleanStandardize4(in, in, Ceiling, s.mean, s.std)
 			choose(out, in, s.channels)
 		}
 	}
