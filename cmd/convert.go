@@ -25,6 +25,7 @@ TCIR-ALL.tfrecord.train, .valid and .test. The statistics go into manifest.json.
   fmriprep-go convert --dataset tcir --data_dir /data/tcir`,
 	}
 	addSourceFlags(cmd, &options.Source, []string{dataset.TCIR})
+	cmd.Flags().Lookup("root").Usage = "the dataset's `DIR|URL` (default: the current folder)"
 	cmd.Flags().StringVar(&dataDir, "data_dir", "", "use `DIR` as both --root and --out")
 	addStormFlags(cmd, &options)
 	command := conversionCommand(&options)

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"fmriprep-go/internal/job"
+	"fmriprep-go/internal/manifest"
 	"fmriprep-go/internal/verify"
 )
 
@@ -37,7 +38,8 @@ In OUT, the output of any command:
 
 With --dataset, every input is read to its end:
   - tars are whole, and every run has sound members, metadata and events;
-  - no array has a NaN or an infinity, and misc.npz has the right shapes and CRCs;
+  - no array has a NaN or an infinity;
+  - v1's misc.npz, and v3's mean.npy and std.npy, are whole and fit the signal;
   - runs agree in dtype, width and mask, and no key occurs twice;
   - TCIR's tables fit their matrices, and every frame can be decoded.
 A gap in the tars' numbering is a warning. Inputs hold no checksums, so a changed
@@ -105,7 +107,9 @@ func summarizeReport(w io.Writer, report *verify.Report) {
 		return
 	}
 	counts := []string{countOf(report.Files, "file"), formatBytes(report.Bytes)}
-	if report.Clips > 0 {
+	if report.Command == manifest.Convert {
+		counts = append(counts, countOf(report.Clips, "storm"))
+	} else if report.Clips > 0 {
 		counts = append(counts, countOf(report.Clips, "clip"))
 	}
 	if report.Runs > 0 {

@@ -56,6 +56,8 @@ type inputChecker struct {
 	root *dataset.Root
 	// scanners are tried in turn until one accepts the input.
 	scanners []*dataset.Scanner
+	// withStats lists the v3 layout again, with the mean.npy and std.npy that only it has.
+	withStats *dataset.Scanner
 	// buffers has one for each worker, and so bounds the reads of all inputs together.
 	buffers chan []byte
 }
@@ -66,11 +68,14 @@ func newInputChecker(ctx context.Context, env job.Env, root *dataset.Root, readi
 		return nil, err
 	}
 	lenient.Events = dataset.IfPresent
+	variant := func(events dataset.Need, stats bool) *dataset.Scanner {
+		return &dataset.Scanner{Root: root, Arrays: lenient.Arrays, TR: lenient.TR, Mask: lenient.Mask, RootMask: lenient.RootMask, Events: events, Stats: stats}
+	}
 	c := &inputChecker{env: env, root: root, scanners: []*dataset.Scanner{lenient}, buffers: make(chan []byte, env.Workers)}
+	c.withStats = variant(dataset.IfPresent, true)
 	if lenient.EventTable == nil && (root.Dataset == dataset.HCP || root.Dataset == dataset.NSD) {
 		// This one faults a run that has lost its events, but refuses the layout that has none.
-		strict := &dataset.Scanner{Root: root, Arrays: lenient.Arrays, TR: lenient.TR, Mask: lenient.Mask, RootMask: lenient.RootMask, Events: dataset.Required}
-		c.scanners = []*dataset.Scanner{strict, lenient}
+		c.scanners = []*dataset.Scanner{variant(dataset.Required, false), lenient}
 	}
 	for range env.Workers {
 		c.buffers <- nil
@@ -91,12 +96,7 @@ func (c *inputChecker) check(ctx context.Context, position int) finding {
 	}
 	defer contents.Close()
 	found := finding{bytes: contents.Size()}
-	for _, scanner := range c.scanners {
-		if found.catalog, err = scanner.Scan(position, contents); err == nil {
-			break
-		}
-	}
-	if err != nil {
+	if found.catalog, err = c.scan(position, contents); err != nil {
 		found.problems = []Problem{blame(input, err)}
 		return found
 	}
@@ -106,6 +106,19 @@ func (c *inputChecker) check(ctx context.Context, position int) finding {
 	values := valueChecker{inputChecker: c, contents: contents, progress: progress}
 	found.problems = values.check(ctx, &found.catalog)
 	return found
+}
+
+func (c *inputChecker) scan(position int, contents *dataset.Contents) (catalog dataset.Catalog, err error) {
+	for _, scanner := range c.scanners {
+		if catalog, err = scanner.Scan(position, contents); err == nil {
+			break
+		}
+	}
+	isOther := func(run dataset.Run) bool { return run.Layout != dataset.V3 }
+	if err != nil || len(catalog.Runs) == 0 || slices.ContainsFunc(catalog.Runs, isOther) {
+		return catalog, err
+	}
+	return c.withStats.Scan(position, contents)
 }
 
 // blame puts an error on the part of the input that it names, else on the first.

@@ -118,6 +118,30 @@ func TestMembersBesideTheSignal(t *testing.T) {
 	wantProblems(t, report, err, want...)
 }
 
+func TestStoredStatisticsOfV3(t *testing.T) {
+	row := func(values ...float64) []byte {
+		return npy.FromFloat64s(npy.Float32, []int{len(values)}, values).Encode()
+	}
+	root := t.TempDir()
+	for i, std := range [][]byte{row(1, 2), row(1, math.NaN()), row(1, 2, 3), row(1, 2)[:130], nil} {
+		var file []byte
+		for ext, data := range map[string][]byte{
+			"bold.npy":  npy.FromFloat64s(npy.Float16, []int{1, 2}, []float64{0, 1}).Encode(),
+			"meta.json": []byte(`{"sub": "1", "tr": 0.72}`), "mean.npy": row(0, 0), "std.npy": std,
+		} {
+			if data != nil {
+				member := tarOf(fmt.Sprint("run", i), ext, data)
+				file = append(file, member[:len(member)-wds.EndSize]...)
+			}
+		}
+		put(t, root, fmt.Sprintf("hcpya-all-flat-%05d.tar", i), append(file, make([]byte, wds.EndSize)...))
+	}
+	report, err := inputs(t, dataset.HCP, root)
+	wantProblems(t, report, err,
+		"hcpya-all-flat-00001.tar: run10: std.npy: it has a non-finite", "hcpya-all-flat-00002.tar: run20: std.npy: std has the shape [3]",
+		"hcpya-all-flat-00003.tar: run30: std.npy: ", "hcpya-all-flat-00004.tar: run40: std.npy is missing")
+}
+
 func rename(file []byte, key string, member wds.Member) {
 	copy(file[member.Offset-wds.BlockSize:], wds.AppendHeader(nil, key+".other", member.Size))
 }

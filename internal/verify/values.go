@@ -52,6 +52,11 @@ func (v valueChecker) check(ctx context.Context, catalog *dataset.Catalog) []Pro
 				problems = append(problems, v.blameMember(run, array.Member.Ext, fmt.Errorf("%s: %w", array.Member.Ext, err)))
 			}
 		}
+		for _, stat := range run.Stats {
+			if err := v.checkStat(stat); err != nil {
+				problems = append(problems, v.blameMember(run, stat.Member.Ext, err))
+			}
+		}
 		if err := v.checkMisc(run); err != nil {
 			problems = append(problems, v.blameMember(run, run.Misc.Ext, err))
 		}
@@ -115,6 +120,15 @@ func (v valueChecker) checkArray(ctx context.Context, array dataset.Array, buffe
 		}
 		return fmt.Errorf("%w in frame %d", transform.ErrNonFinite, frame)
 	})
+}
+
+func (v valueChecker) checkStat(stat dataset.Stat) error {
+	array, err := dataset.ReadStat(v.contents, stat)
+	v.progress.spend(stat.Member.Size)
+	if err == nil && !transform.Finite(array.Data, array.DType) {
+		err = fmt.Errorf("%s: %w", stat.Member.Ext, transform.ErrNonFinite)
+	}
+	return err
 }
 
 // checkMisc reads the misc.npz of a run in the v1 layout.
