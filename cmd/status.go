@@ -3,11 +3,14 @@ package cmd
 import (
 	"fmt"
 	"io"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"fmriprep-go/internal/job"
+	"fmriprep-go/internal/manifest"
+	"fmriprep-go/internal/slurm"
 )
 
 func newStatusCommand() *cobra.Command {
@@ -22,17 +25,24 @@ It reads receipts and file sizes only, and changes nothing, so it is safe while
 the job runs. It exits with 0 for an unfinished output too; verify checks content.`,
 		Example: `  fmriprep-go status hcp-clips
   fmriprep-go status hcp-clips --json | jq .complete`,
-		Args: cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error { return runStatus(cmd, args[0], asJSON) },
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error { return runStatus(cmd, args, asJSON) },
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON document, which lists every missing file")
 	return cmd
 }
 
-func runStatus(cmd *cobra.Command, out string, asJSON bool) error {
+func runStatus(cmd *cobra.Command, args []string, asJSON bool) error {
+	if len(args) == 0 || args[0] == "" {
+		return usagef("name an output folder")
+	}
+	out := args[0]
 	status, err := job.ReadStatus(out)
 	if err != nil {
 		return err
+	}
+	if status.Damaged {
+		status.Continue += folderArgument(status, out)
 	}
 	if asJSON {
 		return printJSON(cmd, status)
@@ -42,10 +52,29 @@ func runStatus(cmd *cobra.Command, out string, asJSON bool) error {
 			fmt.Fprintf(w, "%s is complete: %s wrote %s.\n", out, status.Command, countOf(status.Files, "file"))
 			return nil
 		}
+		if status.Damaged {
+			fmt.Fprintf(w, "%s was complete, but files have gone or changed size.\n%s", out, describeUnfinished(status))
+			fmt.Fprintf(w, "Make it again, from the folder where the job ran, with:\n  %s\n", status.Continue)
+			return nil
+		}
 		fmt.Fprintf(w, "%s is unfinished.\n%s", out, describeUnfinished(status))
 		fmt.Fprintf(w, "Unless the job is still running, continue with:\n  %s\n", status.Continue)
 		return nil
 	})
+}
+
+// folderArgument returns what the command line in a manifest lacks to name its folder.
+func folderArgument(status job.Status, out string) string {
+	if absolute, err := filepath.Abs(out); err == nil { // the job may have run elsewhere
+		out = absolute
+	}
+	switch {
+	case status.Command == "stats":
+		return " " + slurm.Quote("--work-dir", out)
+	case status.Command == manifest.Convert && strings.Contains(status.Continue, " --data_dir "):
+		return ""
+	}
+	return " " + slurm.Quote("--out", out)
 }
 
 // describeUnfinished gives indented lines on what is done and what is missing.

@@ -103,8 +103,8 @@ func (r *jobRun) listStages() error {
 func (r *jobRun) task(stage string, share job.Share) error {
 	var result job.Result
 	err := r.withJob(func(ctx context.Context, runner job.Runner, opened job.Job) (err error) {
-		if stages := job.StageNames(opened); !slices.Contains(stages, stage) {
-			return usagef("no stage %q: this job has %s", stage, strings.Join(stages, ", "))
+		if err := job.CheckStage(opened, stage); err != nil {
+			return asUsage(err)
 		}
 		if stage == job.ClaimStage {
 			result, err = claimForTasks(ctx, runner, opened)

@@ -27,6 +27,8 @@ type claimFile struct {
 	// temporary files. Removing it stops a job that is still running.
 	ID       string `json:"id"`
 	Continue string `json:"continue"`
+	// Stages are in the order in which they run.
+	Stages []string `json:"stages"`
 }
 
 var errRaced = errors.New("another run changed the output meanwhile")
@@ -105,7 +107,7 @@ func (r Runner) acceptFinished(ctx context.Context, spec Spec, done Manifest) (b
 func (r Runner) takeClaim(spec Spec) (claimFile, error) {
 	claim, err := readClaim(r.Out)
 	if errors.Is(err, fs.ErrNotExist) {
-		claim = claimFile{Spec: spec, ID: rand.Text(), Continue: r.Continue}
+		claim = claimFile{Spec: spec, ID: rand.Text(), Continue: r.Continue, Stages: r.stages}
 		if err := os.MkdirAll(claim.folder(r.Out), 0o777); err != nil {
 			return claim, err
 		}

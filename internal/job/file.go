@@ -129,6 +129,19 @@ func writeError(path string, err error) error {
 	return fmt.Errorf("%w; the same command continues from here", &fs.PathError{Op: "write", Path: path, Err: err})
 }
 
+// explain words a failed write of staged data, whose temporary name tells the user nothing.
+func (s *Store) explain(err error) error {
+	cause, ok := errors.AsType[*fs.PathError](err)
+	if !ok || cause.Op == "read" || filepath.Dir(cause.Path) != s.workTemp || s.spec.OneShot {
+		return err
+	}
+	folder := s.out
+	if s.work != s.folder {
+		folder = filepath.Dir(s.work)
+	}
+	return writeError("staged data in "+folder, cause)
+}
+
 // syncFolders makes the names of all output files durable.
 func (s *Store) syncFolders() error {
 	folders := map[string]bool{}

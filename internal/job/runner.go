@@ -27,6 +27,8 @@ type Runner struct {
 	Version, CommandLine string
 	// Continue is the shell command that status shows for an unfinished output.
 	Continue string
+
+	stages []string // of the job that is being claimed
 }
 
 // Result is how a run ended.
@@ -54,10 +56,8 @@ func (r Runner) Run(ctx context.Context, job Job) (Result, error) {
 
 // RunStage does one share of one stage, as a task of a cluster does.
 func (r Runner) RunStage(ctx context.Context, job Job, name string, share Share) (Result, error) {
-	stages := job.Stages()
-	found := slices.IndexFunc(stages, func(stage Stage) bool { return stage.Name == name })
-	if found < 0 && name != ClaimStage && name != FinishStage {
-		return Result{}, fmt.Errorf("no stage %q: this job has %s", name, strings.Join(StageNames(job), ", "))
+	if err := CheckStage(job, name); err != nil {
+		return Result{}, err
 	}
 	r.Overwrite = r.Overwrite && name == ClaimStage // tasks that start together must not wipe each other's work
 	return r.withStore(ctx, job, name == ClaimStage, func(store *Store) ([]byte, error) {
@@ -69,9 +69,19 @@ func (r Runner) RunStage(ctx context.Context, job Job, name string, share Share)
 			return finish(ctx, job, store)
 		default:
 			store.Share = share
+			stages := job.Stages()
+			found := slices.IndexFunc(stages, func(stage Stage) bool { return stage.Name == name })
 			return nil, stages[found].Run(ctx, store)
 		}
 	})
+}
+
+// CheckStage returns an error unless the job has a stage of this name.
+func CheckStage(job Job, name string) error {
+	if names := StageNames(job); !slices.Contains(names, name) {
+		return fmt.Errorf("no stage %q: this job has %s", name, strings.Join(names, ", "))
+	}
+	return nil
 }
 
 // StageNames lists every stage of a job in order, from claim to finish.
@@ -97,6 +107,7 @@ func (r Runner) withStore(ctx context.Context, job Job, first bool, work func(*S
 	if err != nil {
 		return Result{}, err
 	}
+	r.stages = StageNames(job)
 	store, manifest, err := r.claim(ctx, spec)
 	if err != nil || manifest != nil {
 		return Result{Manifest: manifest, AlreadyDone: err == nil}, err
@@ -116,7 +127,7 @@ func (r Runner) withStore(ctx context.Context, job Job, first bool, work func(*S
 	if !store.task && (spec.OneShot || isHopeless(err) && !store.holdsDownloads()) {
 		err = errors.Join(err, store.withdraw())
 	}
-	return Result{}, err
+	return Result{}, store.explain(err)
 }
 
 func finish(ctx context.Context, job Job, store *Store) ([]byte, error) {

@@ -1,13 +1,16 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 )
 
@@ -195,5 +198,19 @@ func TestEachStopsAtTheFirstFailure(t *testing.T) {
 		if !errors.Is(err, errStopped) || calls.Load() < 6 || calls.Load() > 8 {
 			t.Errorf("%d workers: %v after %d calls", workers, err, calls.Load())
 		}
+	}
+}
+
+func TestAFullWorkFolderIsNamed(t *testing.T) {
+	for _, workDir := range []string{"", t.TempDir()} {
+		r := newRunner(t)
+		r.WorkDir = workDir
+		_, err := r.Run(t.Context(), &copier{Files: 1, before: func(_ string, store *Store) error {
+			file := must(store.CreateWork("0"))
+			defer file.Cleanup()
+			return &fs.PathError{Op: "write", Path: file.Name(), Err: syscall.ENOSPC}
+		}})
+		wantError(t, err, "write staged data in "+cmp.Or(workDir, r.Out)+": no space left", "the same command continues")
+		finishCleanly(t, r, &copier{Files: 1})
 	}
 }

@@ -1,17 +1,12 @@
 package job
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-
-	"fmriprep-go/internal/slurm"
 )
 
 // Status says how far an output has come.
@@ -19,13 +14,16 @@ type Status struct {
 	Command string `json:"command"`
 	// Complete means that the manifest and every file in it are there.
 	Complete bool `json:"complete"`
+	// Damaged means that the job finished, but files have since gone or changed size.
+	Damaged bool `json:"damaged"`
 	// Planned is false while the inputs are still being scanned.
 	Planned bool          `json:"planned"`
 	Stages  []StageStatus `json:"stages"`
 	Files   int           `json:"files"`
 	// Missing lists the files that are not finished.
 	Missing []string `json:"missing"`
-	// Continue is the shell command that finishes the output.
+	// Continue is the shell command that finishes the output. For a damaged one it
+	// is the manifest's, which does not name the folder.
 	Continue string `json:"continue,omitzero"`
 }
 
@@ -38,10 +36,13 @@ type StageStatus struct {
 
 // ReadStatus looks at an output folder without changing it.
 func ReadStatus(out string) (Status, error) {
+	if info, err := os.Stat(out); err == nil && !info.IsDir() {
+		return Status{}, fmt.Errorf("%s is a file: name the output's folder", out)
+	}
 	claim, claimErr := readClaim(out)
 	status := Status{Command: claim.Command, Continue: claim.Continue}
 	if claimErr == nil {
-		status.count(out, claim.folder(out))
+		status.count(out, claim)
 	}
 	// The manifest is read second, because a job may finish in between.
 	manifest, _, err := ReadManifest(out)
@@ -51,9 +52,19 @@ func ReadStatus(out string) (Status, error) {
 	case !errors.Is(err, fs.ErrNotExist):
 		return status, err
 	case errors.Is(claimErr, fs.ErrNotExist):
-		return status, fmt.Errorf("%s holds no output of fmriprep-go, finished or not", out)
+		return status, fmt.Errorf("%s holds no output of fmriprep-go, finished or not: %s", out, whyNoOutput(out))
 	}
 	return status, claimErr
+}
+
+func whyNoOutput(folder string) string {
+	if _, err := os.Stat(folder); err != nil {
+		return "there is no such folder"
+	}
+	if parent := filepath.Join(folder, ".."); CommandOf(parent) != "" {
+		return "it is a part of the output " + parent
+	}
+	return "it has no " + ManifestName
 }
 
 func finishedStatus(out string, manifest Manifest) Status {
@@ -65,12 +76,14 @@ func finishedStatus(out string, manifest Manifest) Status {
 	}
 	status.Complete = len(status.Missing) == 0
 	if !status.Complete {
-		status.Continue = manifest.CommandLine + " " + slurm.Quote("--overwrite", "--out", out)
+		status.Damaged = true
+		status.Continue = manifest.CommandLine + " --overwrite"
 	}
 	return status
 }
 
-func (s *Status) count(out, jobFolder string) {
+func (s *Status) count(out string, claim claimFile) {
+	jobFolder := claim.folder(out)
 	plan, err := readPlan(jobFolder)
 	s.Planned, s.Files = err == nil, len(plan.Files)
 	for _, file := range plan.Files {
@@ -79,22 +92,16 @@ func (s *Status) count(out, jobFolder string) {
 		}
 	}
 	done := map[string]int{}
-	for stage := range plan.Units {
-		done[stage] = 0
-	}
 	receipts, _ := os.ReadDir(filepath.Join(jobFolder, receiptsName))
 	for _, receipt := range receipts {
-		if stage, _, _ := strings.CutLast(receipt.Name(), "-"); stage != "file" {
-			done[stage]++
-		}
+		stage, _, _ := strings.CutLast(receipt.Name(), "-")
+		done[stage]++
 	}
-	for _, stage := range slices.Sorted(maps.Keys(done)) {
-		if total := plan.Units[stage]; total > 0 || !s.Planned {
+	for _, stage := range claim.Stages {
+		if total := plan.Units[stage]; total > 0 || !s.Planned && done[stage] > 0 {
 			s.Stages = append(s.Stages, StageStatus{Name: stage, Done: done[stage], Total: total})
 		}
 	}
-	// The plan does not order its stages, but the earlier ones have come further.
-	slices.SortStableFunc(s.Stages, func(a, b StageStatus) int { return cmp.Compare(b.Done*a.Total, a.Done*b.Total) })
 }
 
 // CommandOf returns the command whose output, finished or not, a folder is, or "".
