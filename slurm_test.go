@@ -122,6 +122,28 @@ func TestRealSlurm(t *testing.T) {
 		c.run(t, 0, submit, "nothing was submitted")
 	})
 
+	t.Run("other commands", func(t *testing.T) {
+		const submit = "fmriprep-go slurm --tasks 2 --wait -- "
+		c.run(t, 0, "fmriprep-go demo --dataset tcir --out storms && mkdir trees && cp -r data/tars trees/a && cp -r data/tars trees/b")
+		for name, command := range map[string]string{
+			"convert": "convert --dataset tcir --root storms --crop 8 --out ",
+			"join":    "join --root trees --keys a,b --out ",
+		} {
+			c.run(t, 0, "fmriprep-go "+command+name+"-here && "+submit+command+name+"-far")
+			c.checkSame(t, name+"-here", name+"-far")
+		}
+		const stats = "stats --dataset hcp --root data --json "
+		c.run(t, 0, "fmriprep-go "+stats+"--html here.html > here.json")
+		c.run(t, 0, submit+stats+"--html far.html --work-dir partial > far.json")
+		c.run(t, 0, "cmp here.json far.json && cmp here.html far.html")
+	})
+
+	t.Run("failed task", func(t *testing.T) {
+		const submit = "fmriprep-go slurm --tasks 2 --wait -- clips --dataset hcp --root data --shards 0 --out mended "
+		c.run(t, 1, submit+"--where sub=9", "stage failed", "sub is never 9", "add --overwrite")
+		c.run(t, 0, submit+"--overwrite && fmriprep-go verify mended")
+	})
+
 	t.Run("cancelled task", func(t *testing.T) {
 		const clips = "clips --dataset hcp --input 'pipe:sh gate.sh data/tars/hcp-flat_00000{0,1}.tar' --shard-size 4 --out "
 		const submit = "fmriprep-go slurm --tasks 2 --wait -- " + clips + "resumed"

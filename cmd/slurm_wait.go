@@ -37,7 +37,7 @@ func (s *submission) await(ids []string) error {
 		return fmt.Errorf("%w\n%sthe logs are in %s", err, failure, s.chain.LogDir)
 	}
 	if !status.Complete {
-		return fmt.Errorf("the jobs have ended, but %s is unfinished\n%s%sthe logs are in %s; run the same command again to do what is missing",
+		return fmt.Errorf("the jobs have ended, but %s is unfinished\n%s%sthe logs are in %s; run the same command again to do what is missing, and add --overwrite if you change its options or inputs",
 			s.out, describeUnfinished(status), failure, s.chain.LogDir)
 	}
 	_, manifest, err := job.ReadManifest(s.out)
