@@ -203,8 +203,10 @@ type record struct {
 func (r *record) set(c column, value field.Value) (err error) {
 	switch {
 	case value.Kind == field.Null:
-		if slices.Contains(required, c.name) {
+		if c.name == columnVmax {
 			return fmt.Errorf("%s is missing or not finite", c.name)
+		} else if slices.Contains(required, c.name) {
+			return fmt.Errorf("%s is missing", c.name)
 		}
 	case c.name == columnID:
 		r.id = strings.ToUpper(plainText(value))
