@@ -18,7 +18,8 @@ var subjectColumns = []string{"subject", "sub", "subject_id", "participant_id", 
 // Labels are the columns of a table of subjects that a job asked for.
 type Labels struct {
 	name      string
-	columns   []string
+	header    []string
+	columns   []string // those asked for
 	keys      []string // those of columns that are the subject column
 	bySubject map[string]field.Fields
 }
@@ -41,7 +42,7 @@ func ParseLabels(file dataset.File, key string, wanted []string) (*Labels, error
 	if subject < 0 {
 		return nil, fmt.Errorf("%s has no column %s: name the subjects' with --labels-key; it has %s", file.Name, strings.Join(keys, " or "), abridge(rows.Columns, 40))
 	}
-	labels, columns := &Labels{name: file.Name, bySubject: map[string]field.Fields{}}, []int{subject}
+	labels, columns := &Labels{name: file.Name, header: rows.Columns, bySubject: map[string]field.Fields{}}, []int{subject}
 	for _, name := range wanted {
 		column, err := rows.FindAny(name)
 		if err != nil {
@@ -99,6 +100,15 @@ func (l *Labels) of(run *dataset.Run) field.Fields {
 }
 
 func (l *Labels) has(name string) bool { return l != nil && slices.Contains(l.columns, name) }
+
+// require is requireField for a name that may be a misspelled column. l may be nil.
+func (l *Labels) require(items []Item, flag, name string) error {
+	err := requireField(items, flag, name)
+	if err != nil && l != nil {
+		return fmt.Errorf("%w; %s has %s", err, l.name, abridge(l.header, 40))
+	}
+	return err
+}
 
 // isNumeric reports whether the column holds numbers and nothing else. One that
 // mostly does is an error, since a stray text would turn a value into classes.

@@ -89,7 +89,7 @@ func (s *Selector) checkTR(kept []Item) error {
 
 func (s *Selector) checkKept(scanned []Item) error {
 	for _, name := range s.KeepFields {
-		if err := requireField(scanned, "--keep-fields", name); err != nil {
+		if err := s.tables.Labels.require(scanned, "--keep-fields", name); err != nil {
 			return err
 		}
 	}
@@ -201,6 +201,9 @@ func (p *Plan) TargetOf(clip Clip) (class int, value float32) {
 	x, _ := label.Float()
 	return class, float32(x)
 }
+
+// ByImage reports whether the classes come from an array over NSD's images.
+func (p *Plan) ByImage() bool { return p.classes != nil && p.classes.byImage }
 
 // Classes returns the target's class map and a name for each id, or nil if it
 // is a value or its labels are their own ids.

@@ -88,6 +88,12 @@ func TestRepeatedColumnsAreRefused(t *testing.T) {
 	wantError(t, err, `both named "age"`)
 }
 
+func TestMisspelledColumns(t *testing.T) {
+	for _, o := range []Options{{Target: "kim", KeepFields: []string{"sex"}}, {Target: "sex", KeepFields: []string{"kim"}}} {
+		wantError(t, refusal(o, peopleWith("sex", "kim"), subjects(3)), "table.csv has Subject, kin, sex, task")
+	}
+}
+
 func TestClassMapOfAnotherField(t *testing.T) {
 	tables := peopleWith("sex")
 	tables.ClassMap = events.ClassMap{"fear": 0}

@@ -101,7 +101,7 @@ func (s *Selector) settleTarget(scanned []Item) error {
 	if s.Target == "" {
 		return nil
 	}
-	if err := requireField(scanned, "--target", s.Target); err != nil {
+	if err := s.tables.Labels.require(scanned, "--target", s.Target); err != nil {
 		return err
 	}
 	if s.TargetType == "" {
