@@ -49,7 +49,24 @@ files define the splits, unless --split or --split-ratio does.`,
 	command := conversionCommand(&options.Options)
 	command.check = func(cmd *cobra.Command, _ []string) error { return options.check(cmd) }
 	command.defaultOut, command.outHelp = func() string { return options.Dataset + "-clips" }, "./DATASET-clips"
-	return command.attach(cmd)
+	command.attach(cmd)
+	setFlagHeadings(cmd, map[string]string{
+		"dataset": "Input", "mode": "Clipping", "ungsr": "Transform, in this order", "valid-from": "TCIR",
+		"target": "Labels and splits", "format": "Output",
+	})
+	cmd.Args = refuseOperands
+	return cmd
+}
+
+// refuseOperands names the usual cause of one: a pattern that the shell has expanded.
+func refuseOperands(cmd *cobra.Command, args []string) error {
+	switch {
+	case len(args) == 0:
+		return nil
+	case cmd.Flags().Changed("input"):
+		return usagef("%q belongs to no flag: put quotes around the pattern of --input, or repeat --input", forPeople(args[0]))
+	}
+	return usagef("%q belongs to no flag: name the data with --root or --input", forPeople(args[0]))
 }
 
 // conversionCommand returns what clips and convert have in common.
@@ -76,9 +93,9 @@ func conversionCommand(options *convert.Options) *jobCommand {
 func addClippingFlags(cmd *cobra.Command, o *convert.Options) {
 	flags := cmd.Flags()
 	addChoiceFlag(cmd, &o.Mode, "mode", plan.Seq, []string{plan.Seq, plan.Event, plan.Random}, "start clips at even distances, at events or at random")
-	flags.IntVar(&o.Frames, "frames", 16, "put `N` frames in a clip")
-	flags.IntVar(&o.Step, "step", 1, "take every `K`-th frame")
-	flags.IntVar(&o.Stride, "stride", 0, "seq: start a clip every `S` frames (default: frames times step)")
+	addIntFlag(cmd, &o.Frames, "frames", 16, "put `N` frames in a clip")
+	addIntFlag(cmd, &o.Step, "step", 1, "take every `K`-th frame")
+	addIntFlag(cmd, &o.Stride, "stride", 0, "seq: start a clip every `S` frames (default: frames times step)")
 	flags.BoolVar(&o.Jitter, "jitter", false, "seq: shift each run's starts by a seeded offset below the stride")
 	flags.Float64Var(&o.Oversample, "oversample", 1, "random: draw `X` times as many clips as fit end to end")
 	addChoiceFlag(cmd, &o.Pick, "pick", plan.All, []string{plan.All, plan.First, plan.Random}, "keep all clips of a run, or one")
@@ -103,9 +120,9 @@ func addTransformFlags(cmd *cobra.Command, o *convert.Options) {
 
 func addStormFlags(cmd *cobra.Command, o *convert.Options) {
 	flags := cmd.Flags()
-	flags.IntVar(&o.ValidFrom, "valid-from", 2015, "tcir: storms from `YEAR` on are valid, earlier ones train")
+	addIntFlag(cmd, &o.ValidFrom, "valid-from", 2015, "tcir: storms from `YEAR` on are valid, earlier ones train")
 	flags.StringSliceVar(&o.Channels, "channels", nil, "tcir: keep these `NAMES` of IR1,WV,VIS,PMW, in this order (default: all)")
-	flags.IntVar(&o.Crop, "crop", 0, "tcir: keep the centred square of `N` pixels a side")
+	addIntFlag(cmd, &o.Crop, "crop", 0, "tcir: keep the centred square of `N` pixels a side")
 }
 
 func addLabelFlags(cmd *cobra.Command, o *convert.Options) {
@@ -123,7 +140,7 @@ func addSplitFlags(cmd *cobra.Command, o *convert.Options) {
 	flags.StringArrayVar(&o.Splits, "split", nil, "define a split by `NAME=FILE`, NAME=1,2, NAME=0-9 or NAME=rest; repeatable")
 	flags.StringSliceVar(&o.SplitRatio, "split-ratio", nil, "divide whole groups by `SHARES`, such as train=0.8,val=0.1,test=0.1")
 	flags.StringVar(&o.Groups, "groups", "", "keep together the families in `FILE|subject`; subject says that none are related")
-	flags.Int64Var(&o.SplitSeed, "split-seed", 0, "seed `N` of --split-ratio")
+	addIntFlag(cmd, &o.SplitSeed, "split-seed", 0, "seed `N` of --split-ratio")
 }
 
 func addShardFlags(cmd *cobra.Command, o *convert.Options) {
@@ -135,9 +152,9 @@ func addShardFlags(cmd *cobra.Command, o *convert.Options) {
 	flags.StringVar(&o.SplitBy, "split-by", "sub", "split by the values of `FIELD`; shard is the input tar's number")
 	flags.BoolVar(&o.PurgeOverlap, "purge-overlap", false, "drop the clips of train that share a frame with another split")
 	addChoiceFlag(cmd, &o.Format, "format", formats[0], formats, "the kind of shard")
-	flags.IntVar(&o.ShardSize, "shard-size", 0, "put `N` clips in every shard but a split's last (default: about 512 MB)")
-	flags.IntVar(&o.NumShards, "num-shards", 0, "instead, deal each split evenly into `K` shards")
+	addIntFlag(cmd, &o.ShardSize, "shard-size", 0, "put `N` clips in every shard but a split's last (default: about 512 MB)")
+	addIntFlag(cmd, &o.NumShards, "num-shards", 0, "instead, deal each split evenly into `K` shards")
 	flags.BoolVar(&o.DropRemainder, "drop-remainder", false, "drop a split's last shard if it is short")
-	flags.Int64Var(&o.Seed, "seed", 0, "seed `N` of the shuffle and of random starts")
+	addIntFlag(cmd, &o.Seed, "seed", 0, "seed `N` of the shuffle and of random starts")
 	flags.BoolVar(&o.NoShuffle, "no-shuffle", false, "keep the input's order")
 }

@@ -27,6 +27,7 @@ func addConfigFlag(cmd *cobra.Command) {
 // applyConfig sets each flag that the file of --config names and the command line does not.
 func applyConfig(cmd *cobra.Command) error {
 	flags := cmd.Flags()
+	defer flags.Visit(forgetIfOff)
 	if !flags.Changed(configFlag) {
 		return nil
 	}
@@ -47,6 +48,14 @@ func applyConfig(cmd *cobra.Command) error {
 		}
 	}
 	return nil
+}
+
+// forgetIfOff lets a switch that was turned off, such as the file's jitter by
+// --jitter=false, pass where turning it on has no meaning.
+func forgetIfOff(flag *pflag.Flag) {
+	if flag.Value.Type() == "bool" && flag.Value.String() == flag.DefValue {
+		flag.Changed = false
+	}
 }
 
 // readConfig returns the file's keys and values, alternating.

@@ -28,7 +28,26 @@ func (j *Job) gather() (err error) {
 	if j.runs, j.skipped, err = j.root.Gather(j.catalogs); err != nil {
 		return err
 	}
+	j.warnOfUnusedEvents()
 	return cmp.Or(j.tolerate(j.skipped), j.checkSomeLeft(nil))
+}
+
+// warnOfUnusedEvents shows rows of --events whose run may be misspelled. With
+// --shards or --input, rows of other runs are to be expected.
+func (j *Job) warnOfUnusedEvents() {
+	if j.scanner.EventTable == nil || len(j.options.Shards)+len(j.options.Inputs) > 0 {
+		return
+	}
+	var keys []string
+	for _, run := range j.runs {
+		keys = append(keys, run.Key)
+	}
+	for _, fault := range j.skipped {
+		keys = append(keys, fault.Key)
+	}
+	if unused := j.scanner.EventTable.Unused(keys); len(unused) > 0 {
+		j.warn(fmt.Sprintf("--events: the dataset lacks %d of the table's runs, such as %s", len(unused), unused[0]))
+	}
 }
 
 func (j *Job) checkSomeLeft(bad map[string]bool) error {

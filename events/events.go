@@ -75,7 +75,9 @@ func (r *Reader) event(fields field.Fields, tr float64) (Event, error) {
 		event.Onset, err = onsetOfIndex(fields, tr)
 	}
 	if duration, _ := fields.Get(Duration); err == nil && duration.Kind != field.Null {
-		event.Duration, err = seconds(Duration, duration)
+		if event.Duration, err = seconds(Duration, duration); event.Duration < 0 {
+			err = fmt.Errorf("its duration %s is negative", duration.Text)
+		}
 	}
 	if err != nil {
 		return event, err
@@ -100,7 +102,7 @@ func (r *Reader) Share(fields field.Fields) field.Fields {
 
 func onsetOfIndex(fields field.Fields, tr float64) (float64, error) {
 	value, ok := fields.Get(frameIndex)
-	if !ok {
+	if !ok || !fields.Has(NSDImage) { // elsewhere, an index is most likely a row's number
 		return 0, errors.New("it has no onset")
 	}
 	index, ok := value.Int()

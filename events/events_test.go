@@ -46,7 +46,9 @@ func TestParseRefuses(t *testing.T) {
 		`[{"onset":1},{"duration":1}]`:    "event 2: it has no onset",
 		`[{"onset":Infinity}]`:            "onset null is not a number",
 		`[{"onset":1,"duration":"long"}]`: `duration "long"`,
-		`[{"index":1.5}]`:                 "not a frame number",
+		`[{"index":1}]`:                   "it has no onset",
+		`[{"onset":1,"duration":-1}]`:     "duration -1 is negative",
+		`[{"index":1.5,"nsd_id":1}]`:      "not a frame number",
 		`[{"index":1,"nsd_id":0}]`:        "from 1 up",
 		`[{"onset":1,"nsd_id":-1}]`:       "from 0 up",
 	} {

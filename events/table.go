@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -35,7 +36,8 @@ func NewTable(name string, data []byte, reader *Reader) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc([]string{Onset, listColumn, frameIndex}, func(name string) bool { _, ok := rows.Column(name); return ok }) {
+	has := func(name string) bool { _, ok := rows.Column(name); return ok }
+	if timed := has(Onset) || has(listColumn) || has(frameIndex) && has(NSDImage); !timed {
 		return nil, fmt.Errorf("%s has neither an onset nor an events column; it has %s", name, strings.Join(rows.Columns, ", "))
 	}
 	return &Table{name: name, rows: rows, reader: reader}, nil
@@ -49,12 +51,10 @@ const (
 // Of returns the events of the run with this key, and the identity of the rows
 // that they came from: "" if none. Two runs must not get the same identity.
 func (t *Table) Of(key string, tr float64) (list []Event, rows string, err error) {
-	fields := KeyFields(key).Set(keyColumn, field.OfString(key))
-	index, err := t.indexFor(fields)
+	index, rows, err := t.find(key)
 	if err != nil {
 		return nil, "", err
 	}
-	rows = identity(index.names, func(i int) string { value, _ := fields.Get(index.names[i]); return value.Text })
 	if text, found := index.lists[rows]; found {
 		if list, err = t.reader.Parse([]byte(text), tr); err != nil {
 			return nil, "", fmt.Errorf("%s: the events of %s: %w", t.name, key, err)
@@ -72,10 +72,38 @@ func (t *Table) Of(key string, tr float64) (list []Event, rows string, err error
 	return list, rows, nil
 }
 
+// Unused returns, sorted, the identities of the rows that belong to none of these runs.
+func (t *Table) Unused(keys []string) []string {
+	var common *tableIndex
+	used := map[string]bool{}
+	for _, key := range keys {
+		index, rows, err := t.find(key)
+		if err != nil || common != nil && index != common {
+			return nil // keys that spell different columns group the rows in different ways
+		}
+		common, used[rows] = index, true
+	}
+	if common == nil {
+		return nil
+	}
+	all := slices.AppendSeq(slices.Collect(maps.Keys(common.rows)), maps.Keys(common.lists))
+	slices.Sort(all)
+	return slices.DeleteFunc(all, func(rows string) bool { return used[rows] })
+}
+
+// find returns the index that serves a key, and the key's identity in it.
+func (t *Table) find(key string) (index *tableIndex, rows string, err error) {
+	fields := KeyFields(key).Set(keyColumn, field.OfString(key))
+	if index, err = t.indexFor(fields); err != nil {
+		return nil, "", err
+	}
+	return index, identity(index.names, func(i int) string { value, _ := fields.Get(index.names[i]); return value.Text }), nil
+}
+
 func identity(names []string, text func(i int) string) string {
 	var joined strings.Builder
 	for i, name := range names {
-		joined.WriteString(name + "=" + Folded(name, text(i)) + " ")
+		joined.WriteString(name + "=" + Folded(name, strings.TrimSpace(text(i))) + " ")
 	}
 	return strings.TrimSpace(joined.String())
 }
@@ -116,12 +144,14 @@ func (t *Table) group(inKey []string) (*tableIndex, error) {
 	fieldNames, fieldColumns := eventColumns(rows, inKey)
 	var fields field.Fields
 	return index, rows.Each(append(columns, fieldColumns...), func(row []field.Value) error {
-		if blank := slices.IndexFunc(row[:len(names)], func(v field.Value) bool { return v.Kind == field.Null }); blank >= 0 {
+		if blank := slices.IndexFunc(row[:len(names)], func(v field.Value) bool { return strings.TrimSpace(v.Text) == "" }); blank >= 0 {
 			return fmt.Errorf("its %s is empty", names[blank])
 		}
 		fields = fields[:0]
 		for i, name := range fieldNames {
-			fields = append(fields, field.Field{Name: name, Value: row[len(names)+i]})
+			value := row[len(names)+i]
+			value.Text = strings.TrimSpace(value.Text) // in JSON and Parquet too, as in CSV
+			fields = append(fields, field.Field{Name: name, Value: value})
 		}
 		event, err := t.reader.event(fields, 1)
 		run := owner(row)

@@ -15,14 +15,15 @@ func eventsOf(text, key string) (string, error) {
 }
 
 var tables = map[string]string{
-	"sub,run,onset,duration,trial_type\n1,2,3.5,12,lf\n1,3,4,12,rf\n01,2,20,,t\n":                   `3.5+12{"trial_type":"lf"} 20+NaN{"trial_type":"t"}`,
-	"Sub\tTask\tOnset\tTrial Type\ttr\tn_frames\trt\n1\tmotor\t3\tlf\t9\t9\t0.5\n":                  `3+NaN{"trial_type":"lf","rt":0.5}`,
-	"key,sub,run,onset\n" + runKey + ",7,7,3\nother,1,2,4\n":                                        `3+NaN{}`,
-	"sub,index,nsd_id\n1,4,10\n":                                                                    `8+NaN{"nsd_id":9,"index":4}`,
-	"index,sub,onset,nsd_id\n0,1,4,10\n":                                                            `4+NaN{"nsd_id":10}`,
-	"sub,onset\n2,4\n":                                                                              ``,
+	"sub,run,onset,duration,trial_type\n1,2,3.5,12,lf\n1,3,4,12,rf\n01,2,20,,t\n":  `3.5+12{"trial_type":"lf"} 20+NaN{"trial_type":"t"}`,
+	"Sub\tTask\tOnset\tTrial Type\ttr\tn_frames\trt\n1\tmotor\t3\tlf\t9\t9\t0.5\n": `3+NaN{"trial_type":"lf","rt":0.5}`,
+	"key,sub,run,onset\n" + runKey + ",7,7,3\nother,1,2,4\n":                       `3+NaN{}`,
+	"sub,index,nsd_id\n1,4,10\n":                                                   `8+NaN{"nsd_id":9,"index":4}`,
+	"index,sub,onset,nsd_id\n0,1,4,10\n":                                           `4+NaN{"nsd_id":10}`,
+	`{"sub":" 1 ","onset":4,"trial_type":"lf "}`:                                   `4+NaN{"trial_type":"lf"}`,
+	"sub,onset\n2,4\n": ``,
 	`{"sub":"subj01","run":2,"events":[{"onset":3,"x":1}]}` + "\n" + `{"sub":1,"run":3,"events":5}`: `3+NaN{"x":1}`,
-	`{"sub":1,"events":null}`:                                                                       ``,
+	`{"sub":1,"events":null}`: ``,
 }
 
 func TestTable(t *testing.T) {
@@ -36,6 +37,8 @@ func TestTable(t *testing.T) {
 func TestTableRefuses(t *testing.T) {
 	for text, want := range map[string]string{
 		"sub,time\n1,2\n":          "events.csv has neither an onset nor an events column",
+		"index,sub,start\n0,1,2\n": "has neither an onset nor an events column",
+		`{"sub":"","onset":1}`:     "its sub is empty",
 		"person,onset\n1,2\n":      "it needs sub or task or run or key",
 		"sub,onset\n1,2\n,3\n":     "its sub is empty",
 		"sub,onset\n1,2\n2,soon\n": `onset "soon"`,

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"sync"
 
 	"fmriprep-go/internal/fetch"
 	"fmriprep-go/internal/job"
@@ -55,8 +56,8 @@ func (in Input) String() string {
 // networkWorkers is how many requests for small things are under way at once.
 const networkWorkers = 8
 
-func (r *Root) statAll(ctx context.Context, env job.Env) error {
-	var parts []*Part
+// nameParts names every input and part, and returns the parts that have a location.
+func (r *Root) nameParts() (parts []*Part) {
 	seen := map[string]int{}
 	for i := range r.Inputs {
 		for j := range r.Inputs[i].Parts {
@@ -72,24 +73,49 @@ func (r *Root) statAll(ctx context.Context, env job.Env) error {
 			parts = append(parts, part)
 		}
 	}
+	return parts
+}
+
+// statAll goes on past missing files, to name them together. Any other failure
+// stops it, since each of a dead server's files would take all its retries.
+func (r *Root) statAll(ctx context.Context, env job.Env) error {
+	var missing sync.Map // errors, by part
+	parts := r.nameParts()
 	env.Workers = networkWorkers
 	err := env.Each(ctx, parts, func(ctx context.Context, _ int, part *Part) (err error) {
 		part.Info, err = fetch.Stat(ctx, part.Location)
-		if len(r.Keys) > 0 && errors.Is(err, fs.ErrNotExist) && !r.listed {
-			*part = Part{}
-			return nil
-		}
-		if err == nil {
+		switch {
+		case err == nil:
 			part.Seekable, err = fetch.Seekable(part.Location)
+			return err
+		case !errors.Is(err, fs.ErrNotExist):
+			return err
+		case len(r.Keys) > 0 && !r.listed:
+			*part = Part{}
+		default:
+			missing.Store(part, err)
 		}
-		return err
+		return nil
 	})
-	for _, input := range r.Inputs {
-		if err == nil && !slices.ContainsFunc(input.Parts, func(p Part) bool { return p.Location != "" }) {
-			err = fmt.Errorf("%s has no %s, and no such file in the other trees", fetch.Display(r.Location), input.Name)
+	if err != nil {
+		return err
+	}
+	var failures []error
+	for _, part := range parts {
+		if err, found := missing.Load(part); found {
+			failures = append(failures, err.(error))
 		}
 	}
-	return err
+	for _, input := range r.Inputs {
+		if !slices.ContainsFunc(input.Parts, func(p Part) bool { return p.Location != "" }) {
+			failures = append(failures, fmt.Errorf("%s has no %s, and no such file in the other trees", fetch.Display(r.Location), input.Name))
+		}
+	}
+	const mostNamed = 20
+	if more := len(failures) - mostNamed; more > 0 {
+		failures = append(failures[:mostNamed], fmt.Errorf("and %d more are missing", more))
+	}
+	return errors.Join(failures...)
 }
 
 // Identify adds the small files read so far and the inputs to a job's spec,

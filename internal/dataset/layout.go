@@ -101,6 +101,9 @@ func (r *runReader) readMisc(run *Run) (err error) {
 		return nil
 	}
 	if bold := run.BoldIndex(); r.Misc && (bold < 0 || run.Arrays[bold].DType != npy.Uint8) {
+		if bold >= 0 && r.has(miscMember) { // a v1 run, then, but a bad one
+			return fmt.Errorf("--ungsr needs uint8 codes beside %s, and %s holds %s", miscMember, Bold, run.Arrays[bold].DType)
+		}
 		return unservedError{fmt.Errorf("--ungsr needs the uint8 signal and the %s that only the v1 layout has", miscMember)}
 	}
 	run.Misc, err = r.member(miscMember)
@@ -166,10 +169,14 @@ func (r *runReader) readEvents(run *Run) (err error) {
 	case r.Events == Required && r.Root.Dataset != Generic:
 		return unservedError{fmt.Errorf("%s's %s layout has no events: give them with --events", r.Root.Dataset, run.Layout)}
 	}
-	if err == nil && r.Events == Required && len(run.Events) > 0 && tr == 0 {
-		return unservedError{errors.New("its TR is unknown, so its events cannot be placed: pass --tr")}
+	if err != nil || r.Events != Required || len(run.Events) == 0 || tr > 0 {
+		return err
 	}
-	return err
+	err = errors.New("its TR is unknown, so its events cannot be placed: pass --tr")
+	if r.Root.Dataset == Generic {
+		return unservedError{err}
+	}
+	return fmt.Errorf("%s has neither a tr nor a mag of 3T or 7T: %w", metaMember, err)
 }
 
 func (r *runReader) ownsEvents(run *Run) bool {

@@ -66,7 +66,10 @@ func Locate(ctx context.Context, env job.Env, source Source, out string) (_ *Roo
 		return nil, err
 	}
 	if err := root.list(ctx, out); err != nil {
-		return nil, err
+		if source.Root == "" && root.Location != "." {
+			return nil, fmt.Errorf("$%s: %w", RootVariables[source.Dataset], err)
+		}
+		return nil, fmt.Errorf("--root: %w", err)
 	}
 	if source.Dataset == TCIR {
 		err = root.findStorms(ctx)
@@ -125,8 +128,11 @@ func (r *Root) list(ctx context.Context, out string) error {
 	if errors.Is(err, fetch.ErrUnlistable) {
 		return nil
 	}
+	if err != nil && belongsTo(Generic, fetch.Base(r.Location)) {
+		return fmt.Errorf("%w: a root is a folder, so name a tar with --input", err)
+	}
 	if err != nil {
-		return fmt.Errorf("--root: %w", err)
+		return err
 	}
 	r.files, r.listed = files, true
 	if fetch.IsLocal(r.Location) {

@@ -96,7 +96,6 @@ func TestErrorsThatCannotBeSkipped(t *testing.T) {
 		"--ungsr needs":           {&Scanner{Misc: true}, v2},
 		"--run-stats needs":       {&Scanner{Stats: true}, v2},
 		"give them with --events": {&Scanner{Events: Required}, tarOf(v3Run.as("a"))},
-		"pass --tr":               {&Scanner{Events: Required}, tarOf(v1Run.with(metaMember, []byte("{}")).as("a"))},
 	} {
 		_, _, err := scanTar(HCP, c.scanner, c.tar)
 		wantError(t, err, "in.tar", want)
@@ -192,4 +191,17 @@ func FuzzScan(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestOddV1RunIsBadContent(t *testing.T) {
+	for cause, odd := range map[string]files{
+		"holds float32":     v1Run.with(Bold, counting(npy.Float32, 5, 3).Encode()),
+		"its TR is unknown": v1Run.with(metaMember, []byte(`{"mag":"9T"}`)),
+	} {
+		catalog, _, err := scanTar(HCP, &Scanner{Misc: true, Events: Required}, tarOf(odd.as("a"), v1Run.as("b")))
+		if err != nil || len(catalog.Runs) != 1 || len(catalog.Faults) != 1 {
+			t.Fatalf("%s: got %v, %v", cause, catalog.Faults, err)
+		}
+		wantError(t, catalog.Faults[0], cause)
+	}
 }

@@ -6,53 +6,21 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"fmriprep-go/internal/fetch"
 	"fmriprep-go/internal/job"
-	"fmriprep-go/internal/tcir"
 )
-
-// tarName splits a tar's file name into its series and its last number.
-var tarName = regexp.MustCompile(`(?i)^(.*?)(?:(\d+)\D*?)?\.(?:tar(?:\.gz|\.zstd?)?|tgz|tzst)$`)
-
-var seriesPrefixes = map[string][]string{HCP: {"hcp-flat_", "hcpya-"}, NSD: {"nsd-flat_"}, UKBB: {"ukbb-flat_"}, Generic: {""}}
-
-// publishedNames are the tars' paths, tried in turn where a root cannot be listed.
-var publishedNames = map[string][]string{
-	HCP:  {"tars/hcp-flat_%06d.tar", "hcp-flat_%04d.tar", "hcpya-all-flat-%05d.tar"},
-	NSD:  {"tars/nsd-flat_%06d.tar", "nsd-flat_%04d.tar"},
-	UKBB: {"ukbb-flat_%05d.tar"},
-}
 
 // KeyPlaceholder stands, in an input pattern, for each of the Keys in turn.
 const KeyPlaceholder = "{key}"
-
-func belongsTo(dataset, file string) bool {
-	name := path.Base(file)
-	if dataset == TCIR {
-		return slices.ContainsFunc(tcir.Names[:], func(part string) bool { return strings.HasPrefix(name, part+".") })
-	}
-	return tarName.MatchString(name) && !strings.HasPrefix(name, ".") &&
-		slices.ContainsFunc(seriesPrefixes[dataset], func(prefix string) bool { return strings.HasPrefix(strings.ToLower(name), prefix) })
-}
-
-func tarNumber(name string) int {
-	if match := tarName.FindStringSubmatch(name); match != nil {
-		if number, err := strconv.Atoi(match[2]); err == nil {
-			return number
-		}
-	}
-	return -1
-}
 
 func (r *Root) findTars(ctx context.Context, source Source, progress job.Progress) (err error) {
 	switch {
 	case len(source.Inputs) > 0:
 		err = r.addPatterns(ctx, source.Inputs)
+		r.warnOfForeign(progress)
 	case r.listed:
 		err = r.addListed(progress)
 	case len(source.Shards) > 0 && len(r.Keys) == 0:
@@ -70,6 +38,17 @@ func (r *Root) findTars(ctx context.Context, source Source, progress job.Progres
 		r.findGaps()
 	}
 	return nil
+}
+
+// warnOfForeign catches the wrong --dataset, whose delay and TR would apply unseen.
+func (r *Root) warnOfForeign(progress job.Progress) {
+	for _, input := range r.Inputs {
+		name := fetch.Base(input.Parts[0].Location)
+		if other := foreign(r.Dataset, name); other != "" && !fetch.IsPipe(input.Parts[0].Location) {
+			progress.Warn(fmt.Sprintf("%s is named like the %s dataset, but is read as %s: check --dataset", name, other, r.Dataset))
+			return
+		}
+	}
 }
 
 // add appends the input that has one location for each tree.
@@ -165,8 +144,8 @@ func (r *Root) addListed(progress job.Progress) error {
 	}
 	own := slices.DeleteFunc(slices.Clone(tars), func(file string) bool { return !belongsTo(r.Dataset, file) })
 	if len(own) == 0 { // renamed tars will do, but not another dataset's
-		for _, other := range []string{HCP, NSD, UKBB, TCIR} {
-			if slices.ContainsFunc(tars, func(file string) bool { return belongsTo(other, file) }) {
+		for _, file := range tars {
+			if other := foreign(r.Dataset, file); other != "" {
 				return fmt.Errorf("%s holds the %s dataset, not %s", fetch.Display(r.Location), other, r.Dataset)
 			}
 		}
