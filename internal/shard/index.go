@@ -152,6 +152,9 @@ func (x *IndexWriter) cell(kind field.Kind, value field.Value) (cell parquet.Val
 }
 
 func (x *IndexWriter) encodePending() error {
+	if len(x.pending[0]) == 0 {
+		return nil
+	}
 	for i, column := range x.file.ColumnWriters() {
 		if _, err := column.WriteRowValues(x.pending[i]); err != nil {
 			return err
