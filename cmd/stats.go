@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json/v2"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -83,7 +84,7 @@ func (o *statsOptions) settleSubject(cmd *cobra.Command, args []string) error {
 	switch {
 	case len(args) == 1 && args[0] == "":
 		return usagef("the folder's name is empty")
-	case len(args) == 1 && (isOutput(args[0]) || len(datasetsIn(args[0])) == 0):
+	case len(args) == 1 && (isOutput(args[0]) || source.Dataset == "" && len(datasetsIn(args[0])) == 0):
 		o.output = args[0]
 		return nil
 	case len(args) == 1:
@@ -95,9 +96,12 @@ func (o *statsOptions) settleSubject(cmd *cobra.Command, args []string) error {
 	if source.Dataset != "" || source.Demo || source.Root == "" && len(source.Inputs) > 0 {
 		return nil
 	}
-	if source.Root == "" && isOutput(".") {
+	switch {
+	case source.Root == "" && isOutput("."):
 		o.output = "."
 		return nil
+	case source.Root != "" && isOutput(source.Root):
+		return usagef("%s is an output: name it without --root", source.Root)
 	}
 	found := datasetsIn(cmp.Or(source.Root, "."))
 	if len(found) == 0 && source.Root == "" {
@@ -136,6 +140,9 @@ func (o *statsOptions) open(ctx context.Context, env job.Env, folder string) (jo
 		Output: o.output, Source: o.input.source, Reading: o.input.reading,
 		Where: o.input.where, OnError: o.input.onError, ValidFrom: o.validFrom, Quick: o.quick,
 	}, folder)
+	if errors.Is(err, manifest.ErrNoOutput) {
+		return nil, nil, fmt.Errorf("%w\nif it is a dataset, say which with --dataset %s", err, strings.Join(dataset.Names, "|"))
+	}
 	if err != nil {
 		return nil, nil, err
 	}

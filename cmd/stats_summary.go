@@ -40,7 +40,7 @@ func summarizeStats(w io.Writer, r *stats.Report) {
 		skipped = append(skipped, fault.Key+": "+fault.Cause)
 	}
 	if len(outliers) == 0 {
-		outliers = []string{"none"}
+		outliers = []string{r.NoOutliers()}
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, fact := range slices.Concat(facts, listFacts("outliers", outliers), listFacts("skipped", skipped)) {

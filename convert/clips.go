@@ -195,7 +195,7 @@ func (c *clipShards) describe() *manifest.Manifest {
 		m.Mask = manifest.MaskName
 	}
 	if c.plan.Target != "" {
-		m.Target = &manifest.Target{Field: c.plan.Target, Type: c.plan.TargetType}
+		m.Target = &manifest.Target{Field: c.plan.Target, Type: c.plan.TargetType, ByImage: c.plan.ByImage()}
 		if c.schema.Classes != nil {
 			m.Target.ClassMap = classMapName(c.plan.Target)
 		}

@@ -2,13 +2,8 @@
 package manifest
 
 import (
-	"encoding/json/v2"
-	"errors"
-	"fmt"
-	"io/fs"
 	"maps"
 	"path"
-	"path/filepath"
 	"slices"
 
 	"fmriprep-go/internal/dataset"
@@ -78,6 +73,8 @@ type Target struct {
 	Type string `json:"type"`
 	// ClassMap is the file of {label: id}. It is "" for a value, and where labels are their own ids.
 	ClassMap string `json:"class_map,omitzero"`
+	// ByImage says that the classes came from an array over NSD's images, and so have no names but their ids.
+	ByImage bool `json:"by_image,omitzero"`
 }
 
 // Tally counts what became of the input's clips.
@@ -129,76 +126,4 @@ func (t *Tally) SplitNames() []string { return slices.Sorted(maps.Keys(t.Splits)
 // ArrayNames returns the names of the arrays in their order within a clip.
 func (m *Manifest) ArrayNames() []string {
 	return slices.SortedFunc(maps.Keys(m.Arrays), func(a, b string) int { return m.Arrays[a].Position - m.Arrays[b].Position })
-}
-
-// Read returns the manifest of the output in the folder out.
-func Read(out string) (*Manifest, error) {
-	common, text, err := job.ReadManifest(out)
-	switch {
-	case errors.Is(err, fs.ErrNotExist) && job.CommandOf(out) != "":
-		return nil, fmt.Errorf("%s is unfinished; fmriprep-go status shows the command that continues it", out)
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, fmt.Errorf("%s has no %s, so it is not an output of fmriprep-go", out, job.ManifestName)
-	case err != nil:
-		return nil, err
-	case common.Command != Clips && common.Command != Convert:
-		return nil, fmt.Errorf("%s is an output of %s, not of clips or convert", out, common.Command)
-	}
-	m, err := Parse(text)
-	if err != nil {
-		return nil, fmt.Errorf("%s is damaged: %w", filepath.Join(out, job.ManifestName), err)
-	}
-	return m, nil
-}
-
-// Parse decodes a manifest, and refuses one that its readers could not trust.
-func Parse(text []byte) (*Manifest, error) {
-	m := new(Manifest)
-	if err := json.Unmarshal(text, m); err != nil {
-		return nil, err
-	}
-	if len(m.Arrays) == 0 {
-		return nil, errors.New("it lists no arrays")
-	}
-	for name, array := range m.Arrays {
-		if array.DType.Size() == 0 || !array.fits(m.Command == Convert) {
-			return nil, fmt.Errorf("the array %s has the dtype %q and the shape %v", name, array.DType, array.Shape)
-		}
-	}
-	paths := []string{m.Mask}
-	if m.Target != nil {
-		paths = append(paths, m.Target.ClassMap)
-	}
-	for name, split := range m.Splits {
-		if split == nil {
-			return nil, fmt.Errorf("the split %s is null", name)
-		}
-		paths = append(paths, name)
-		for _, shard := range split.Shards {
-			paths = append(paths, shard.Path)
-		}
-	}
-	for _, file := range paths {
-		if file != "" && !filepath.IsLocal(file) {
-			return nil, fmt.Errorf("%q lies outside the output", file)
-		}
-	}
-	return m, nil
-}
-
-// MaxClipBytes is the size limit of one array of a clip.
-const MaxClipBytes = 1<<31 - 1<<20
-
-func (a Array) fits(ragged bool) bool {
-	size := a.DType.Size()
-	for axis, length := range a.Shape {
-		if ragged && axis == 0 {
-			continue
-		}
-		if length < 1 || length > MaxClipBytes/size {
-			return false
-		}
-		size *= length
-	}
-	return true
 }

@@ -49,6 +49,14 @@ func TestReadRefuses(t *testing.T) {
 		{`"mask.npy"`, `"/mask.npy"`, "outside the output"},
 		{`"task_`, `"../task_`, "outside the output"},
 		{`train/0`, `../0`, "outside the output"},
+		{`train/0.tar`, ``, "the split train: a shard has no path"},
+		{`"class",`, `"colour",`, `type is "colour"`},
+		{`"position": 1`, `"position": 0`, "positions"},
+		{`"bytes": 9`, `"bytes": -9`, "a count is -9"},
+		{`"clips": 2}`, `"clips": -2}`, "a count is -2"},
+		{`"clips": 2,`, `"classes": {"a": -2},`, "a count is -2"},
+		{`"mask":`, `"dropped_by_class": {"overlap": {"a": -1}}, "mask":`, "a count is -1"},
+		{`"mask":`, `"shared": [{"frames": -1}], "mask":`, "a count is -1"},
 	} {
 		if _, err := read(t, job.ManifestName, strings.Replace(sound, c[0], c[1], 1)); err == nil || !strings.Contains(err.Error(), c[2]) {
 			t.Errorf("with %s: got %v, want %q", c[1], err, c[2])

@@ -2,6 +2,8 @@ package picture
 
 import (
 	"image"
+	"strconv"
+	"strings"
 
 	xfont "golang.org/x/image/font"
 	"golang.org/x/image/math/fixed"
@@ -39,8 +41,22 @@ func newCanvas(size image.Point, scale Scale) *canvas {
 
 func (s style) width(text string) int { return xfont.MeasureString(s.face, text).Ceil() }
 
+// legible escapes the letters that the font lacks, which would all be drawn as the same box.
+func (s style) legible(text string) string {
+	var shown strings.Builder
+	for _, letter := range text {
+		if _, found := s.face.GlyphAdvance(letter); found {
+			shown.WriteRune(letter)
+		} else {
+			shown.WriteString(strings.Trim(strconv.QuoteRuneToASCII(letter), "'"))
+		}
+	}
+	return shown.String()
+}
+
 // text writes a line whose top left is at. If it is wider than width, it loses its middle.
 func (c *canvas) text(s style, text string, at image.Point, width int) {
+	text = s.legible(text)
 	letters := []rune(text)
 	for kept := min(len(letters)/2, width); kept > 0 && s.width(text) > width; kept-- {
 		text = string(letters[:kept]) + "…" + string(letters[len(letters)-kept+1:])

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"fmriprep-go/internal/manifest"
@@ -34,6 +35,9 @@ func (o *output) choose(ctx context.Context, options Options) ([]*choice, error)
 	rounds := map[[3]string]int{}
 	for _, split := range series.SplitOrder(o.SplitNames()) {
 		inSplit := splits.keeps(split)
+		if slices.Contains(options.Splits, split) && len(o.Splits[split].Shards) == 0 {
+			return nil, fmt.Errorf("--split: %s has no clips", split)
+		}
 		err := series.EachEntry(ctx, o.folder, o.Manifest, &o.layout, split, func(e series.Entry) error {
 			inClass, inRun := classes.keeps(e.Label), keys.keeps(e.Key)
 			group := [3]string{splits.group(split), "", keys.group(e.Key)}
@@ -93,6 +97,11 @@ func (f filter) check() error {
 			continue
 		}
 		present := slices.Sorted(maps.Keys(f.seen))
+		for i, text := range present {
+			if text == "" || strings.ContainsAny(text, ", \t\n") {
+				present[i] = strconv.Quote(text)
+			}
+		}
 		if len(present) > listed {
 			present = append(present[:listed], fmt.Sprintf("and %d more", len(f.seen)-listed))
 		}

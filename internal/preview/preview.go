@@ -14,7 +14,6 @@ import (
 	"fmriprep-go/internal/dataset"
 	"fmriprep-go/internal/job"
 	"fmriprep-go/internal/manifest"
-	"fmriprep-go/internal/picture"
 	"fmriprep-go/internal/series"
 	"fmriprep-go/internal/shard"
 )
@@ -123,9 +122,8 @@ func (o *output) encode(chosen []*choice, options Options) ([]byte, error) {
 	for _, c := range chosen {
 		clips = append(clips, c.clip)
 	}
-	scale := o.layout.ScaleOf(clips)
+	scale := o.layout.ScaleOf(clips) // it diverges
 	if options.Limit > 0 {
-		scale = picture.Diverging(-options.Limit, options.Limit)
 		scale.Low, scale.High = -options.Limit, options.Limit
 	}
 	scale.Label = "value"

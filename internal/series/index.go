@@ -1,7 +1,6 @@
 package series
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -24,7 +23,7 @@ const TaskField = "task"
 // Entry is what the index says of a clip. A field that it lacks is "". Clone the texts that you keep.
 type Entry struct {
 	Key, Subject, Task, Start string
-	// Label is the value of the target's field.
+	// Label is the value of LabelField, spelled as the manifest spells classes.
 	Label string
 	// TR is 0 if unknown.
 	TR float64
@@ -34,18 +33,26 @@ type Entry struct {
 	Shard, Position int
 }
 
+// LabelField returns the column of an output's index that names each clip's target, or "".
+func LabelField(m *manifest.Manifest) string {
+	switch {
+	case m.Target == nil:
+		return ""
+	case m.Target.ByImage:
+		return shard.TargetColumn
+	}
+	return m.Target.Field
+}
+
 // entryFields returns the names of the fields that Entry.set takes.
 func entryFields(m *manifest.Manifest) []string {
-	target := cmp.Or(m.Target, &manifest.Target{}).Field
-	if target != "" && bytes.HasSuffix(m.Options["class-map"], []byte(`.npy"`)) {
-		target = shard.TargetColumn // an array over images gives its classes no names
-	}
-	return []string{dataset.KeyField, events.Subject, TaskField, plan.StartField, dataset.TRField, target}
+	return []string{dataset.KeyField, events.Subject, TaskField, plan.StartField, dataset.TRField, LabelField(m)}
 }
 
 func (e *Entry) set(row []field.Value) {
-	e.Key, e.Subject, e.Task, e.Start, e.Label = row[0].Text, row[1].Text, row[2].Text, row[3].Text, row[5].Text
+	e.Key, e.Subject, e.Task, e.Start = row[0].Text, row[1].Text, row[2].Text, row[3].Text
 	e.TR, _ = row[4].Float()
+	e.Label = row[5].Normalized().Text
 }
 
 // EntryOf returns the entry of a clip that was read from a shard, without its place.

@@ -111,7 +111,7 @@ func (o *output) describe(ctx context.Context, _ *receipt) (*description, error)
 	classes := classCounts{}
 	for _, split := range d.Splits {
 		for label, count := range o.Splits[split.Name].Classes {
-			d.ClassField = cmp.Or(o.Target, &manifest.Target{}).Field
+			d.ClassField = series.LabelField(o.Manifest)
 			classes.add(label, count, split.Name)
 		}
 		runs, err := o.runsOf(ctx, split.Name)

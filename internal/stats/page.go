@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize"
 	"gonum.org/v1/gonum/floats"
 )
 
@@ -71,7 +70,7 @@ func (p *page) addCards() {
 		p.Cards = append(p.Cards, Fact{table[0][i], table[1][i]})
 	}
 	if p.Files.Bytes > 0 {
-		p.Cards = append(p.Cards, Fact{"stored", humanize.Bytes(uint64(p.Files.Bytes))})
+		p.Cards = append(p.Cards, Fact{"stored", size(p.Files.Bytes)})
 	}
 	for i, split := range p.Splits {
 		colour := splitColour(i)

@@ -19,6 +19,8 @@ type Fact struct{ Name, Text string }
 
 func comma[N int | int64](n N) string { return humanize.Comma(int64(n)) }
 
+func size(bytes int64) string { return humanize.Bytes(uint64(max(bytes, 0))) }
+
 func percent(share float64) string {
 	if share > 0 && share < 1e-6 {
 		return "<0.0001%"
@@ -103,21 +105,19 @@ func (r *Report) Facts() (facts []Fact) {
 		facts = append(facts, Fact{name, fmt.Sprintf(format, args...)})
 	}
 	if len(r.Classes) > 0 {
-		byCount := func(a, b Class) int { return a.Count - b.Count }
-		least, most := slices.MinFunc(r.Classes, byCount), slices.MaxFunc(r.Classes, byCount)
-		add("classes", "%s by %s; %s in each: %s (%s) to %s (%s)", comma(len(r.Classes)), r.ClassField, r.classUnit(), comma(least.Count), least.Name, comma(most.Count), most.Name)
+		add("classes", "%s by %s; %s in each: %s", comma(len(r.Classes)), r.ClassField, r.classUnit(), r.classSizes())
 	}
 	if last := len(r.Lengths) - 1; last > 0 {
 		add("lengths", "%s to %s frames, median %s", comma(r.Lengths[0].Frames), comma(r.Lengths[last].Frames), comma(r.medianLength()))
 	} else if last == 0 {
 		add("lengths", "%s frames", comma(r.Lengths[0].Frames))
 	}
-	name, size := "files", func(n int64) string { return humanize.Bytes(uint64(max(n, 0))) }
+	name := "files"
 	if r.IsOutput() {
 		name = "shards"
 	}
-	if f := r.Files; f.Bytes > 0 {
-		add(name, "%s of %s to %s, %s in all", comma(f.Count), size(f.Smallest), size(f.Largest), size(f.Bytes))
+	if r.Files.Bytes > 0 {
+		add(name, "%s", r.Files.sizes())
 	}
 	if r.Gaps != "" {
 		add("missing", "the input has no tar %s", r.Gaps)
@@ -136,15 +136,48 @@ func (r *Report) Facts() (facts []Fact) {
 	return append(facts, r.overlapFacts()...)
 }
 
+func (r *Report) classSizes() string {
+	byCount := func(a, b Class) int { return a.Count - b.Count }
+	least, most := slices.MinFunc(r.Classes, byCount), slices.MaxFunc(r.Classes, byCount)
+	if least.Count == most.Count {
+		return comma(least.Count)
+	}
+	return fmt.Sprintf("%s (%s) to %s (%s)", comma(least.Count), least.Name, comma(most.Count), most.Name)
+}
+
+func (f Files) sizes() string {
+	each := size(f.Smallest)
+	if largest := size(f.Largest); largest != each {
+		each += " to " + largest
+	}
+	if f.Count == 1 {
+		return "1 of " + each
+	}
+	return fmt.Sprintf("%s of %s, %s in all", comma(f.Count), each, size(f.Bytes))
+}
+
+// NoOutliers is what to say in place of an empty list of them.
+func (r *Report) NoOutliers() string {
+	if r.Values == nil {
+		return "none, but no signal was read"
+	}
+	return "none"
+}
+
 func (r *Report) overlapFacts() (facts []Fact) {
 	for _, o := range r.Shared {
 		facts = append(facts, Fact{"overlap", fmt.Sprintf("%s and %s share subjects: %s, and frames: %s", o.Splits[0], o.Splits[1], comma(o.Subjects), comma(o.Frames))})
 	}
+	filled := slices.DeleteFunc(slices.Clone(r.Splits), func(split Group) bool { return split.Runs == 0 })
 	switch {
 	case len(facts) > 0:
 		return facts
 	case len(r.Splits) < 2:
 		return []Fact{{"overlap", "there is one split, so nothing is held out"}}
+	case len(filled) < 2:
+		return []Fact{{"overlap", "fewer than two splits have data, so nothing is held out"}}
+	case r.Subjects == 0:
+		return []Fact{{"overlap", "none: splits share no frame"}}
 	}
 	return []Fact{{"overlap", "none: splits share no subject and no frame"}}
 }
