@@ -149,6 +149,10 @@ func (s *scanner) explainStart(start int64, cause error) error {
 		return errors.New("not a tar but a Git LFS pointer: fetch the content with `git lfs pull`")
 	case strings.HasPrefix(http.DetectContentType(head), "text/html"):
 		return errors.New("not a tar but an HTML page, such as a login or error page: download the file again")
+	case bytes.HasPrefix(head, []byte("BZh")), bytes.HasPrefix(head, []byte("\xfd7zXZ")):
+		return errors.New("not a tar but bzip2 or xz data: read it through --input 'pipe:bzip2 -dc FILE' or 'pipe:xz -dc FILE'")
+	case bytes.HasPrefix(head, []byte("PK\x03\x04")):
+		return errors.New("not a tar but a zip archive")
 	case n < BlockSize:
 		return fmt.Errorf("not a tar, or one cut short (truncated) in its first header: it has only %d bytes", n)
 	}
