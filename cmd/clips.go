@@ -118,9 +118,13 @@ func addTransformFlags(cmd *cobra.Command, o *convert.Options) {
 	flags.BoolVar(&o.RunStats, "run-stats", false, "add the run's stored mean.npy and std.npy to each clip")
 }
 
+func addValidFromFlag(cmd *cobra.Command, year *int) {
+	addIntFlag(cmd, year, "valid-from", 2015, "tcir: storms from `YEAR` on are valid, earlier ones train")
+}
+
 func addStormFlags(cmd *cobra.Command, o *convert.Options) {
+	addValidFromFlag(cmd, &o.ValidFrom)
 	flags := cmd.Flags()
-	addIntFlag(cmd, &o.ValidFrom, "valid-from", 2015, "tcir: storms from `YEAR` on are valid, earlier ones train")
 	flags.StringSliceVar(&o.Channels, "channels", nil, "tcir: keep these `NAMES` of IR1,WV,VIS,PMW, in this order (default: all)")
 	addIntFlag(cmd, &o.Crop, "crop", 0, "tcir: keep the centred square of `N` pixels a side")
 }

@@ -138,16 +138,20 @@ func (o *clipsOptions) checkSplits(cmd *cobra.Command) error {
 	return nil
 }
 
+func checkValidFrom(year int) error {
+	if year < 1900 || year > 9999 {
+		return usagef("--valid-from must be a year of four digits")
+	}
+	return nil
+}
+
 // checkStorms also serves the convert command.
 func checkStorms(cmd *cobra.Command, o *convert.Options) error {
-	switch {
-	case o.ValidFrom < 1900 || o.ValidFrom > 9999:
-		return usagef("--valid-from must be a year of four digits")
-	case cmd.Flags().Changed("crop") && o.Crop < 1:
+	if cmd.Flags().Changed("crop") && o.Crop < 1 {
 		return usagef("--crop must be at least 1")
 	}
 	_, err := tcir.ParseChannels(o.Channels)
-	return cmp.Or(refuseEmpty(cmd, "channels"), err)
+	return cmp.Or(checkValidFrom(o.ValidFrom), refuseEmpty(cmd, "channels"), err)
 }
 
 var defaultDelays = map[string]float64{dataset.HCP: 2.88, dataset.NSD: 3}

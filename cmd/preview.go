@@ -39,7 +39,7 @@ It takes the first clips that the flags allow, from each class in turn.`,
 	flags.StringSliceVar(&options.Splits, "split", nil, "only clips of these splits: `A,B`")
 	flags.StringSliceVar(&options.Classes, "class", nil, "only clips of these classes: `A,B`")
 	flags.StringSliceVar(&options.Keys, "key", nil, "only clips of the runs with these keys: `A,B`")
-	flags.IntVar(&options.Count, "count", 4, "draw up to `N` clips")
+	addIntFlag(cmd, &options.Count, "count", 4, "draw up to `N` clips")
 	flags.Float64Var(&options.Limit, "limit", 0, "the colour scale goes from -X to `X` (default: it covers 99% of the values)")
 	addWorkersFlag(cmd, &options.workers)
 	addConfigFlag(cmd)

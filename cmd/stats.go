@@ -47,8 +47,8 @@ $NSD_FLAT_ROOT. Values that are not finite are counted, and are no error.`,
 	}
 	addInputFlags(cmd, &options.input)
 	addFilterFlags(cmd, &options.input)
+	addValidFromFlag(cmd, &options.validFrom)
 	flags := cmd.Flags()
-	flags.IntVar(&options.validFrom, "valid-from", 2015, "tcir: storms from `YEAR` on are valid, earlier ones train")
 	flags.BoolVar(&options.quick, "quick", false, "count only, and read no signal")
 	flags.StringVar(&options.html, "html", "", "also write the report, with charts and maps, to the self-contained page `FILE`")
 	command := jobCommand{check: options.check, open: options.open, report: options.report}
@@ -66,11 +66,8 @@ func (o *statsOptions) check(cmd *cobra.Command, args []string) error {
 		return checkFlags(cmd, []flagRule{{inputFlags + " valid-from", false, "with an output folder"}})
 	}
 	storms := o.input.source.Dataset == dataset.TCIR
-	if err := checkFlags(cmd, []flagRule{{"valid-from", storms, "without --dataset tcir"}}); err != nil {
+	if err := cmp.Or(checkFlags(cmd, []flagRule{{"valid-from", storms, "without --dataset tcir"}}), checkValidFrom(o.validFrom)); err != nil {
 		return err
-	}
-	if o.validFrom < 1900 || o.validFrom > 9999 {
-		return usagef("--valid-from must be a year of four digits")
 	}
 	if !storms {
 		o.validFrom = 0

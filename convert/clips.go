@@ -14,8 +14,6 @@ import (
 	"fmriprep-go/internal/shard"
 )
 
-const cardName = "README.md"
-
 // clipShards is the product of the clips command.
 type clipShards struct {
 	job    *Job
@@ -212,7 +210,7 @@ func (c *clipShards) describe() *manifest.Manifest {
 
 func (c *clipShards) smallFiles(m *manifest.Manifest) (map[string][]byte, error) {
 	extras, err := c.format.Extras(c.schema, m)
-	files := map[string][]byte{cardName: shard.Card(c.schema, m)}
+	files := map[string][]byte{shard.CardName: shard.Card(c.schema, m)}
 	maps.Copy(files, extras)
 	if m.Mask != "" {
 		files[m.Mask] = c.shape.mask.Encode()

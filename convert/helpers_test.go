@@ -67,7 +67,7 @@ func readFolder(folder string) files {
 }
 
 // namingInputs are the files that say where the data came from.
-var namingInputs = []string{job.ManifestName, cardName}
+var namingInputs = []string{job.ManifestName, shard.CardName}
 
 func checkSame(t rapid.TB, got, want string, except ...string) {
 	t.Helper()

@@ -45,7 +45,7 @@ func whyAbsent(out string) error {
 	case job.CommandOf(out) != "":
 		return fmt.Errorf("%s is unfinished; fmriprep-go status shows the command that continues it", out)
 	case job.CommandOf(parent) == Clips:
-		return fmt.Errorf("%s is a part of the output %s: name that folder", out, parent)
+		return fmt.Errorf("%s is only a part of an output: name %s instead", out, parent)
 	case !info.IsDir():
 		return fmt.Errorf("%s is a file: name a folder", out)
 	}
