@@ -66,7 +66,7 @@ func newClipShards(j *Job, bad map[string]bool) (c *clipShards, err error) {
 func (c *clipShards) settleSchema() error {
 	c.schema = shard.Schema{Arrays: c.shape.arrays, Target: c.plan.TargetType}
 	_, c.schema.Classes = c.plan.Classes()
-	reserved := []string{shard.TargetColumn, shard.ShardColumn, shard.OffsetColumn}
+	reserved := c.schema.Reserved()
 	for _, added := range c.shape.added {
 		reserved = append(reserved, added.Name)
 	}
@@ -84,7 +84,7 @@ func (c *clipShards) settleSchema() error {
 		if array.Bytes() > manifest.MaxClipBytes {
 			return fmt.Errorf("a clip's %s of the shape %v is past the limit of %d bytes: lower --frames", array.Name, array.Shape, manifest.MaxClipBytes)
 		}
-		taken, reserved = append(taken, array.Name), append(reserved, array.Name, array.Name+"_shape", array.Name+"_dtype")
+		taken = append(taken, array.Name)
 	}
 	c.meta = c.plan.NewMeta(reserved)
 	var sample shard.Clip

@@ -10,6 +10,9 @@ import (
 // StartField holds a clip's first frame.
 const StartField = "start"
 
+// SourcePrefix goes in front of a field of the data whose name is taken.
+const SourcePrefix = "source_"
+
 // Meta gives clips their metadata. It is safe for concurrent use.
 type Meta struct {
 	reserved []string
@@ -57,7 +60,7 @@ func (m *Meta) add(fields field.Fields, f field.Field) field.Fields {
 		if !taken && !slices.Contains(m.reserved, f.Name) {
 			return append(fields, f)
 		}
-		f.Name = "source_" + f.Name
+		f.Name = SourcePrefix + f.Name
 	}
 }
 

@@ -41,7 +41,15 @@ func LabelField(m *manifest.Manifest) string {
 	case m.Target.ByImage:
 		return shard.TargetColumn
 	}
-	return m.Target.Field
+	return ColumnOf(m, m.Target.Field)
+}
+
+// ColumnOf returns the column of an output's index that holds a field of the data.
+func ColumnOf(m *manifest.Manifest, name string) string {
+	if slices.Contains(shard.SchemaOf(m).Reserved(), name) {
+		return plan.SourcePrefix + name
+	}
+	return name
 }
 
 // entryFields returns the names of the fields that Entry.set takes.

@@ -123,6 +123,15 @@ const (
 	OffsetColumn = "offset"
 )
 
+// Reserved returns the names that no field may have, since some format or the index uses them.
+func (s Schema) Reserved() []string {
+	names := []string{TargetColumn, ShardColumn, OffsetColumn}
+	for _, array := range s.Arrays {
+		names = append(names, array.Name, array.Name+shapeSuffix, array.Name+dtypeSuffix)
+	}
+	return names
+}
+
 // checkNames refuses an array that has one of the names which a format gives to something else.
 func (s Schema) checkNames(format string, taken ...string) error {
 	for _, array := range s.Arrays {

@@ -13,6 +13,7 @@ import (
 	"fmriprep-go/internal/job"
 	"fmriprep-go/internal/manifest"
 	"fmriprep-go/internal/npy"
+	"fmriprep-go/internal/series"
 	"fmriprep-go/internal/shard"
 	"fmriprep-go/internal/table"
 	"fmriprep-go/internal/wds"
@@ -41,14 +42,6 @@ func readIndexes(ctx context.Context, env job.Env, out string, m *manifest.Manif
 	})
 }
 
-// splitColumn returns the column of the index that holds the field of split_by.
-func splitColumn(m *manifest.Manifest) string {
-	if slices.Contains([]string{shard.ShardColumn, shard.OffsetColumn, shard.TargetColumn}, m.SplitBy) {
-		return "source_" + m.SplitBy
-	}
-	return m.SplitBy
-}
-
 func (x *index) read(ctx context.Context, out string, m *manifest.Manifest) error {
 	file, err := os.Open(filepath.Join(out, x.path))
 	if err != nil {
@@ -70,7 +63,7 @@ func (x *index) read(ctx context.Context, out string, m *manifest.Manifest) erro
 	}
 	walked := len(columns)
 	var sets []map[string]bool
-	for _, name := range slices.Compact([]string{events.Subject, splitColumn(m)}) {
+	for _, name := range slices.Compact([]string{events.Subject, series.ColumnOf(m, m.SplitBy)}) {
 		if column := slices.Index(reader.Columns, name); column >= 0 && name != "" {
 			x.values[name] = map[string]bool{}
 			columns, sets = append(columns, column), append(sets, x.values[name])

@@ -12,6 +12,7 @@ import (
 	"fmriprep-go/internal/dataset"
 	"fmriprep-go/internal/job"
 	"fmriprep-go/internal/manifest"
+	"fmriprep-go/internal/series"
 )
 
 // checkSplits compares the indexes with each other and with the lists of
@@ -62,7 +63,7 @@ func pick(a, b map[string]string, inB bool) []string {
 
 // checkDisjoint reports whether the indexes show that no value of split_by is in two splits.
 func (r *Report) checkDisjoint(m *manifest.Manifest, indexes []*index) bool {
-	column, disjoint := splitColumn(m), true
+	column, disjoint := series.ColumnOf(m, m.SplitBy), true
 	sets := make([]map[string]string, len(indexes))
 	for i, x := range indexes {
 		if x.values[column] == nil {
