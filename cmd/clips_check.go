@@ -120,7 +120,7 @@ func (o *clipsOptions) checkSplits(cmd *cobra.Command) error {
 	if err := cmp.Or(refuseEmpty(cmd, "split split-ratio groups"), checkFlags(cmd, []flagRule{
 		{"split", !byRatio, "with --split-ratio"},
 		{"split-seed", byRatio, "without --split-ratio"},
-		{"groups", bySubject || !byRatio && o.Groups != convert.EachSubject, "with --split-by " + o.SplitBy + ", which lets splits share subjects"},
+		{"groups", bySubject || byRatio || o.Groups != convert.EachSubject, "with --split-by " + o.SplitBy + ", which lets splits share subjects"},
 	})); err != nil {
 		return err
 	}
@@ -132,7 +132,7 @@ func (o *clipsOptions) checkSplits(cmd *cobra.Command) error {
 	if _, err := plan.ParseRatio(o.SplitRatio); err != nil {
 		return err
 	}
-	if byRatio && o.Dataset == dataset.HCP && o.Groups == "" && bySubject {
+	if byRatio && o.Dataset == dataset.HCP && o.Groups == "" {
 		return usagef("HCP has twins, who must not be in two splits: pass --groups with a table of subjects and families, or --groups subject to accept the leak")
 	}
 	return nil

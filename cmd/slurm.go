@@ -44,7 +44,7 @@ All nodes must see this program, the inputs and the output at the same paths.`,
 	flags := cmd.Flags()
 	flags.SetInterspersed(false)
 	cmd.DisableFlagsInUseLine = true
-	flags.IntVar(&options.tasks, "tasks", 0, "share out each stage among `N` tasks; never changes the result")
+	addIntFlag(cmd, &options.tasks, "tasks", 0, "share out each stage among `N` tasks; never changes the result")
 	flags.StringArrayVar(&options.sbatch, "sbatch", nil, "give sbatch this `OPTION`, as in --sbatch=--partition=cpu; repeatable")
 	flags.StringVar(&options.logDir, "log-dir", "", "write the tasks' logs to `DIR` (default: OUT-logs)")
 	flags.BoolVar(&options.wait, "wait", false, "show progress, and succeed only if the output is complete")

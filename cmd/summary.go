@@ -46,7 +46,11 @@ func summarizeConversion(w io.Writer, result jobResult, written int64) error {
 
 func printSplits(w io.Writer, m *manifest.Manifest, unit string, listsShards bool) (clips int, bytes int64) {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(table, "split\t%ss\truns\tsubjects\tshards\tsize", unit)
+	fmt.Fprintf(table, "split\t%ss\truns", unit)
+	if hasSubjects(m) {
+		fmt.Fprint(table, "\tsubjects")
+	}
+	fmt.Fprint(table, "\tshards\tsize")
 	if listsShards {
 		fmt.Fprint(table, "\tfirst shard")
 	}
@@ -56,7 +60,11 @@ func printSplits(w io.Writer, m *manifest.Manifest, unit string, listsShards boo
 			size += shard.Bytes
 		}
 		clips, bytes = clips+split.Clips, bytes+size
-		fmt.Fprintf(table, "\n%s\t%s\t%s\t%s\t%s\t%s", name, comma(split.Clips), comma(split.Runs), comma(split.Subjects), comma(len(split.Shards)), formatBytes(size))
+		fmt.Fprintf(table, "\n%s\t%s\t%s", name, comma(split.Clips), comma(split.Runs))
+		if hasSubjects(m) {
+			fmt.Fprintf(table, "\t%s", comma(split.Subjects))
+		}
+		fmt.Fprintf(table, "\t%s\t%s", comma(len(split.Shards)), formatBytes(size))
 		if listsShards && len(split.Shards) > 0 {
 			fmt.Fprintf(table, "\t%s (%s)", split.Shards[0].Path, countOf(split.Shards[0].Clips, unit))
 		}
@@ -64,6 +72,10 @@ func printSplits(w io.Writer, m *manifest.Manifest, unit string, listsShards boo
 	fmt.Fprintln(table)
 	_ = table.Flush() // w cannot fail
 	return clips, bytes
+}
+
+func hasSubjects(m *manifest.Manifest) bool {
+	return slices.ContainsFunc(m.SplitNames(), func(name string) bool { return m.Splits[name].Subjects > 0 })
 }
 
 func comma(n int) string { return humanize.Comma(int64(n)) }
@@ -143,7 +155,7 @@ func printSharing(w io.Writer, m *manifest.Manifest) {
 	case len(m.Splits) == 1:
 		fmt.Fprintln(w, "There is one split, so nothing is held out: see --split and --split-ratio.")
 	case len(m.Shared) > 0:
-	case slices.ContainsFunc(m.SplitNames(), func(name string) bool { return m.Splits[name].Subjects > 0 }):
+	case hasSubjects(m):
 		fmt.Fprintln(w, "The splits share no subject and no frame.")
 	default:
 		fmt.Fprintln(w, "The splits share no frame.")

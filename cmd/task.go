@@ -47,8 +47,8 @@ work that is done, and fails if an earlier stage is unfinished.`,
 	flags.SetInterspersed(false)
 	cmd.DisableFlagsInUseLine = true
 	flags.StringVar(&options.stage, "stage", "", "run the stage of this `NAME`")
-	flags.IntVar(&options.share.Index, "index", 0, "run share `I`, from 0 to N-1")
-	flags.IntVar(&options.share.Count, "tasks", 1, "the stage is shared out among `N` tasks")
+	addIntFlag(cmd, &options.share.Index, "index", 0, "run share `I`, from 0 to N-1")
+	addIntFlag(cmd, &options.share.Count, "tasks", 1, "the stage is shared out among `N` tasks")
 	flags.BoolVar(&options.list, "list-stages", false, "instead: print the job's stages in order, one a line")
 	cmd.MarkFlagsOneRequired("stage", "list-stages")
 	cmd.MarkFlagsRequiredTogether("index", "tasks")

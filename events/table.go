@@ -32,7 +32,7 @@ type tableIndex struct {
 
 // NewTable checks that data is a table of events. name is for errors.
 func NewTable(name string, data []byte, reader *Reader) (*Table, error) {
-	rows, err := table.Open(name, bytes.NewReader(data), int64(len(data)), Onset, listColumn, keyColumn, NSDImage)
+	rows, err := table.Open(name, bytes.NewReader(data), int64(len(data)), Onset, listColumn, keyColumn, NSDImage, Duration, TrialType)
 	if err != nil {
 		return nil, err
 	}
@@ -113,7 +113,9 @@ func (t *Table) indexFor(fields field.Fields) (*tableIndex, error) {
 	var inKey, shared []string
 	for _, f := range fields {
 		inKey = append(inKey, f.Name)
-		if _, ok := t.rows.Column(f.Name); ok {
+		if column, err := t.rows.FindAny(f.Name); err != nil {
+			return nil, err
+		} else if column >= 0 {
 			shared = append(shared, f.Name)
 		}
 	}

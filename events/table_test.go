@@ -1,6 +1,9 @@
 package events
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 const runKey = "sub-subj01_task-MOTOR_run-02"
 
@@ -55,4 +58,16 @@ func FuzzTable(f *testing.F) {
 		f.Add(text, runKey)
 	}
 	f.Fuzz(func(_ *testing.T, text, key string) { _, _ = eventsOf(text, key) })
+}
+
+func TestRepeatedColumnIsRefused(t *testing.T) {
+	for _, header := range []string{"sub,task,task,onset", "sub,duration,duration,onset"} {
+		table, err := NewTable("t.csv", []byte(header+"\n1,2,3,4\n"), new(Reader))
+		if err == nil {
+			_, _, err = table.Of("sub-1_task-2", 1)
+		}
+		if err == nil || !strings.Contains(err.Error(), "t.csv") {
+			t.Errorf("%s: got %v, want an error that names the file", header, err)
+		}
+	}
 }

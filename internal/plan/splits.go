@@ -112,7 +112,7 @@ func (s *Splitter) Of(it Item) int {
 }
 
 // Settle returns the final splitter, given every run that was scanned and
-// those of them that --where keeps. It refuses lists that break up a family.
+// those of them that --where keeps. It refuses splits that break up a family.
 func (s *Splitter) Settle(scanned, kept []Item, warn func(string)) (*Splitter, error) {
 	if s.groups != nil {
 		if err := s.groups.checkListed(kept); err != nil {
@@ -133,15 +133,18 @@ func (s *Splitter) Settle(scanned, kept []Item, warn func(string)) (*Splitter, e
 		return s, cmp.Or(s.checkPresent(present, warn), s.checkFamilies(kept))
 	}
 	var groups [][]string
-	if s.groups != nil {
+	if s.groups != nil && s.By == events.Subject {
 		groups = s.groups.members()
 	} else {
 		groups = slices.Collect(slices.Chunk(slices.Sorted(maps.Keys(present)), 1))
 	}
 	splitOf, err := divide(groups, s.shares, s.options.SplitSeed)
+	if err != nil {
+		return nil, err
+	}
 	settled := *s
 	settled.splitOf, settled.rest = splitOf, NoSplit
-	return &settled, err
+	return &settled, settled.checkFamilies(kept)
 }
 
 // checkPresent looks for listed values that nothing has: a misspelled one
