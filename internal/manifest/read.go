@@ -58,7 +58,7 @@ func Parse(text []byte) (*Manifest, error) {
 	if err := json.Unmarshal(text, m); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(m.checkArrays(), m.Target.check(), m.Tally.check(), checkInside(m.Mask)); err != nil {
+	if err := cmp.Or(m.checkArrays(), m.Target.check(), m.checkTally(), checkInside(m.Mask)); err != nil {
 		return nil, err
 	}
 	return m, nil
@@ -90,7 +90,7 @@ func (t *Target) check() error {
 	return checkInside(t.ClassMap)
 }
 
-func (t *Tally) check() error {
+func (t *Tally) checkTally() error {
 	for _, name := range t.SplitNames() {
 		if err := cmp.Or(checkInside(name), t.Splits[name].check()); err != nil {
 			return fmt.Errorf("the split %s: %w", name, err)
