@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -28,7 +29,12 @@ const (
 func withEnv(cmd *cobra.Command, workers workerCount, work func(job.Env) error) error {
 	shown := startProgress(cmd.ErrOrStderr())
 	defer shown.stop()
-	return work(job.Env{Workers: workers.orGranted(), Progress: shown})
+	env := job.Env{Workers: workers.orGranted(), Progress: shown}
+	if runtime.GOMAXPROCS(0) == env.Workers {
+		// Without an idle P, the runtime hands a worker's P to another thread in every read and write.
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(env.Workers + 1))
+	}
+	return work(env)
 }
 
 // progress is a job.Progress: a bar on a terminal, else a line now and then.

@@ -105,7 +105,7 @@ func (c *clipShards) shardPath(split string, number int) string {
 	return fmt.Sprintf("%s/%[1]s-%06d.%s", split, number, c.format.Name())
 }
 
-// outputs lists the indexes, which no two workers can share, and then the largest shards first.
+// outputs lists the indexes, and then the shards by size, so that tasks get even shares.
 func (c *clipShards) outputs() []output {
 	var indexes, shards []output
 	for _, split := range c.plan.Splits {
@@ -145,7 +145,7 @@ func (c *clipShards) shardOutput(path string, ids []uint32) output {
 func (c *clipShards) shardBytes(ids []uint32) int64 { return int64(len(ids))*c.clipBytes + 1024 }
 
 func (c *clipShards) indexOutput(split plan.Split) output {
-	const rowBytes, rowsAtOnce = 20, 256
+	const rowBytes, rowEffort, rowsAtOnce = 20, 2000, 256
 	produce := func(ctx context.Context, sink shard.Sink, worker, _ int) error {
 		w, index := c.worker(worker), shard.NewIndexWriter(sink, c.schema, c.format)
 		for number, ids := range split.Shards {
@@ -163,7 +163,8 @@ func (c *clipShards) indexOutput(split plan.Split) output {
 		}
 		return index.Close()
 	}
-	return output{path: manifest.IndexPath(split.Name), bytes: rowBytes * int64(c.plan.Tally.Splits[split.Name].Clips), pieces: 1, produce: produce}
+	rows := int64(c.plan.Tally.Splits[split.Name].Clips)
+	return output{path: manifest.IndexPath(split.Name), bytes: rowBytes * rows, effort: rowEffort * rows, pieces: 1, produce: produce}
 }
 
 func (c *clipShards) worker(number int) *clipWorker {

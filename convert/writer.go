@@ -4,7 +4,6 @@ import (
 	"context"
 	"io"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -27,40 +26,29 @@ type output struct {
 	path   string
 	bytes  int64 // an estimate
 	pieces int
+	// effort, if set, is how many bytes of a shard take as long to make.
+	effort int64
 	// produce gives the sink one piece.
 	produce func(ctx context.Context, sink shard.Sink, worker, piece int) error
 	// filter, if set, stands between the pieces, in their order, and the file.
 	filter func(io.Writer) io.Writer
 }
 
-// writer gives each worker a file of its own, since file systems take one
-// write to a file at a time. When no new file is left, workers share the rest.
+// writer fills outputs on several workers.
 type writer struct {
 	store    *job.Store
 	progress job.Progress
 	written  *atomic.Int64
-
-	mutex   sync.Mutex
-	waiting []output
-	started []*openOutput
-}
-
-type openOutput struct {
-	output
-	taken int
-	// turn is closed when all pieces taken so far have been written.
-	turn chan struct{}
-	file *job.OutputFile
-	to   io.Writer
+	schedule *schedule
 }
 
 func writeOutputs(ctx context.Context, env job.Env, store *job.Store, outputs []output, written *atomic.Int64) error {
+	w := &writer{store: store, progress: env.Progress, written: written, schedule: newSchedule(outputs, env.Workers)}
 	var total int64
 	for _, output := range outputs {
 		total += output.bytes
 	}
 	env.Progress.Begin(writeStage, total)
-	w := &writer{store: store, progress: env.Progress, written: written, waiting: outputs}
 	group, ctx := errgroup.WithContext(ctx)
 	syncing := make(chan struct{}, env.Workers)
 	commit := func(file *job.OutputFile) { // in the background, so that no core waits for the disk
@@ -74,7 +62,7 @@ func writeOutputs(ctx context.Context, env job.Env, store *job.Store, outputs []
 		group.Go(func() error { return w.work(ctx, worker, commit) })
 	}
 	err := group.Wait()
-	for _, open := range w.started {
+	for _, open := range w.schedule.all {
 		if open.file != nil {
 			open.file.Discard()
 		}
@@ -85,57 +73,29 @@ func writeOutputs(ctx context.Context, env job.Env, store *job.Store, outputs []
 func (w *writer) work(ctx context.Context, worker int, commit func(*job.OutputFile)) error {
 	sink := &pieceSink{ctx: ctx, writer: w}
 	for ctx.Err() == nil {
-		piece, done := w.take(sink)
-		if done == nil {
+		if sink.piece = w.schedule.next(sink.open); sink.open == nil {
 			return nil
 		}
-		if err := sink.open.produce(ctx, sink, worker, piece); err != nil {
+		if err := sink.open.produce(ctx, sink, worker, sink.number); err != nil {
 			return err
 		}
 		if err := sink.flush(); err != nil {
 			return err
 		}
-		close(done)
-		if piece == sink.open.pieces-1 {
-			w.mutex.Lock()
-			w.started = slices.DeleteFunc(w.started, func(open *openOutput) bool { return open == sink.open })
-			w.mutex.Unlock()
+		close(sink.done)
+		if sink.number == sink.open.pieces-1 {
 			commit(sink.open.file)
+			sink.open.file, sink.open.to = nil, nil
 		}
 	}
 	return ctx.Err()
 }
 
-// take points the sink at the next piece, and returns what to close once that is written: nil if none is left.
-func (w *writer) take(sink *pieceSink) (piece int, done chan struct{}) {
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
-	open := sink.open
-	switch {
-	case open != nil && open.left() > 0:
-	case len(w.waiting) > 0:
-		open = &openOutput{output: w.waiting[0], turn: make(chan struct{})}
-		close(open.turn)
-		w.waiting, w.started = w.waiting[1:], append(w.started, open)
-	case len(w.started) > 0:
-		open = slices.MaxFunc(w.started, func(a, b *openOutput) int { return a.left() - b.left() })
-	}
-	if open == nil || open.left() == 0 {
-		return 0, nil
-	}
-	sink.open, sink.turn = open, open.turn
-	open.turn, open.taken = make(chan struct{}), open.taken+1
-	return open.taken - 1, open.turn
-}
-
-func (o *openOutput) left() int { return o.pieces - o.taken }
-
 // pieceSink is a worker's shard.Sink. It holds its piece back until the earlier ones are written.
 type pieceSink struct {
 	ctx    context.Context
 	writer *writer
-	open   *openOutput
-	turn   <-chan struct{}
+	piece
 	buffer []byte
 }
 
