@@ -20,7 +20,7 @@ import (
 // feed supplies the frames of one kind of dataset.
 type feed interface {
 	// keep stages what the job needs of a stream, and returns the size of its work file.
-	keep(ctx context.Context, store *job.Store, worker int, s spool) (int64, []dataset.Fault, error)
+	keep(ctx context.Context, store *job.Store, s spool) (int64, []dataset.Fault, error)
 	// shape returns what the clips of these runs look like.
 	shape(runs []*dataset.Run, frames int) (clipShape, error)
 	// work returns the number of prepare's units, and estimates the bytes that

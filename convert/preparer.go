@@ -13,70 +13,65 @@ import (
 	"fmriprep-go/internal/transform"
 )
 
-// preparer stages the runs of one input at a time, on one goroutine.
-type preparer struct {
+// preparing is what the options ask of every run.
+type preparing struct {
 	window    clips.Window
 	unGSR     bool
 	timeArray int
-	checks    bool // bad values must be found now, not while writing
-	contents  *dataset.Contents
-	vanishes  bool // the contents are gone after this
-	inStage   bool // the work file starts with the contents
+}
 
-	stage         *os.File
-	size          int64
-	scratch       *os.File
-	scratchFolder string
+// preparer stages one run at a time, on one goroutine.
+type preparer struct {
+	preparing
+	staging
+	// size is where the run's next bytes go in the work file.
+	size    int64
+	scratch *os.File
 
 	frameReader
 	straightener dataset.Straightener
 	fit          transform.Fit
 	sink         scratchSink
-	buffered     bufio.Writer
+	buffered     *bufio.Writer
 }
 
-func (p *preparer) start(f *tarFeed, store *job.Store, s spool) {
-	p.window, p.unGSR, p.checks = f.options.Window(), f.options.UnGSR, f.options.OnError == Skip || s.file != nil
-	p.contents, p.vanishes, p.inStage, p.size, p.scratchFolder = s.contents, s.file != nil, false, 0, store.ScratchFolder()
-	p.timeArray = f.timeArray
-	if p.buffered.Size() == 0 {
-		p.buffered = *bufio.NewWriterSize(nil, flushBytes)
+// do returns an I/O error. Any other describes bad content, and goes into the task.
+func (p *preparer) do(into staging, task *runTask) error {
+	p.staging, p.size = into, task.offset
+	if task.fault = p.prepareRun(task.run, task.pipelines, task.starts, &task.prepared); dataset.IsIOError(task.fault) {
+		return task.fault
 	}
-}
-
-func (p *preparer) stop() {
-	if p.scratch != nil {
-		_ = p.scratch.Close() // it has no name, and nothing is lost with it
-		p.scratch = nil
+	if p.size > task.end { // it has written over the next run
+		return fmt.Errorf("internal error: %s took %d bytes more of the work file than planned", task.run.Key, p.size-task.end)
 	}
+	return nil
 }
 
-// prepareRun returns an I/O error, or one that describes the run's bad content.
-func (p *preparer) prepareRun(run *dataset.Run, pipelines []*transform.Pipeline, starts []int) (prepared preparedRun, err error) {
+func (p *preparer) prepareRun(run *dataset.Run, pipelines []*transform.Pipeline, starts []int, prepared *preparedRun) (err error) {
 	for position, array := range run.Arrays {
 		t := &track{Staged: p.inStage, Offset: array.DataOffset, from: p.contents, frameBytes: array.FrameBytes(), pipeline: pipelines[position]}
 		t.rebases = position == p.timeArray
 		if err := p.prepareArray(run, position, t, starts); err != nil {
-			return prepared, err
+			return err
 		}
 		if t.gsr != nil {
 			if prepared.UnGSR, err = p.append(t.gsr.Bytes()); err != nil {
-				return prepared, err
+				return err
 			}
 		}
 		if err := p.check(t, starts); err != nil {
-			return prepared, fmt.Errorf("%s: %w", array.Member.Ext, err)
+			return fmt.Errorf("%s: %w", array.Member.Ext, err)
 		}
 		prepared.Arrays = append(prepared.Arrays, t.placement)
 	}
 	for _, stat := range run.Stats {
 		staged, err := p.prepareStat(stat)
 		if err != nil {
-			return prepared, err
+			return err
 		}
 		prepared.Stats = append(prepared.Stats, staged)
 	}
-	return prepared, nil
+	return nil
 }
 
 // prepareArray moves the track to where clips will read it.
@@ -146,6 +141,9 @@ func (p *preparer) fitUnGSR(run *dataset.Run, t *track) (*transform.UnGSR, error
 }
 
 func (p *preparer) stageShrunk(t *track, cover clips.Cover) error {
+	if p.buffered == nil {
+		p.buffered = bufio.NewWriterSize(nil, flushBytes)
+	}
 	p.buffered.Reset(io.NewOffsetWriter(p.stage, p.size))
 	for _, span := range cover {
 		if err := p.each(t, clips.Starts{First: span.First, Stride: 1, Count: span.Count}, func(_ int, shrunk []byte) error {

@@ -29,7 +29,7 @@ func (j *Job) inputs(share job.Share, wanted func(input int) bool) []int {
 }
 
 // eachInput calls do for these inputs in parallel, as one phase of progress.
-func (j *Job) eachInput(ctx context.Context, phase string, inputs []int, do func(ctx context.Context, worker, input int) error) error {
+func (j *Job) eachInput(ctx context.Context, phase string, inputs []int, do func(ctx context.Context, input int) error) error {
 	if len(inputs) == 0 {
 		return nil
 	}
@@ -38,8 +38,8 @@ func (j *Job) eachInput(ctx context.Context, phase string, inputs []int, do func
 		total += j.root.Inputs[input].Size()
 	}
 	j.env.Progress.Begin(phase, total)
-	return j.env.Each(ctx, inputs, func(ctx context.Context, worker, input int) error {
-		err := do(ctx, worker, input)
+	return j.env.Each(ctx, inputs, func(ctx context.Context, _, input int) error {
+		err := do(ctx, input)
 		if in := j.root.Inputs[input]; !in.IsStream() { // a stream reports its bytes as they arrive
 			j.env.Progress.Advance(in.Size())
 		}
@@ -49,7 +49,7 @@ func (j *Job) eachInput(ctx context.Context, phase string, inputs []int, do func
 
 // scanInMemory keeps no receipts. Streams pass through nameless files in the folder scratch.
 func (j *Job) scanInMemory(ctx context.Context, inputs []int, scratch string) error {
-	return j.eachInput(ctx, scanStage, inputs, func(ctx context.Context, _, input int) error {
+	return j.eachInput(ctx, scanStage, inputs, func(ctx context.Context, input int) error {
 		contents, err := j.root.Inputs[input].OpenOrSpool(ctx, scratch, j.env.Progress)
 		if err != nil {
 			return err
@@ -91,8 +91,8 @@ func (j *Job) scan(ctx context.Context, store *job.Store) error {
 	if err := j.tolerate(known); err != nil { // now, while --on-error may still change
 		return err
 	}
-	return j.eachInput(ctx, scanStage, missing, func(ctx context.Context, worker, input int) error {
-		receipt, err := j.scanOne(ctx, store, worker, input)
+	return j.eachInput(ctx, scanStage, missing, func(ctx context.Context, input int) error {
+		receipt, err := j.scanOne(ctx, store, input)
 		if err != nil {
 			return giveUpUnlessPassing(ctx, err)
 		}
@@ -118,7 +118,7 @@ func giveUpUnlessPassing(ctx context.Context, err error) error {
 }
 
 // scanOne takes a stream through the prepare stage as well, since it is read only once.
-func (j *Job) scanOne(ctx context.Context, store *job.Store, worker, input int) (receipt scanned, err error) {
+func (j *Job) scanOne(ctx context.Context, store *job.Store, input int) (receipt scanned, err error) {
 	in := j.root.Inputs[input]
 	if !in.IsStream() {
 		contents, err := in.Open()
@@ -144,7 +144,7 @@ func (j *Job) scanOne(ctx context.Context, store *job.Store, worker, input int) 
 	if receipt.Catalog, err = j.scanner.Scan(input, contents); err != nil {
 		return receipt, err
 	}
-	receipt.Kept, receipt.Faults, err = j.feed.keep(ctx, store, worker, spool{input, file, contents, &receipt.Catalog})
+	receipt.Kept, receipt.Faults, err = j.feed.keep(ctx, store, spool{input, file, contents, &receipt.Catalog})
 	return receipt, err
 }
 

@@ -57,7 +57,7 @@ func newStormFeed(j *Job) (*stormFeed, error) {
 	return &stormFeed{Job: j, channels: channels}, err
 }
 
-func (f *stormFeed) keep(_ context.Context, _ *job.Store, _ int, s spool) (int64, []dataset.Fault, error) {
+func (f *stormFeed) keep(_ context.Context, _ *job.Store, s spool) (int64, []dataset.Fault, error) {
 	return s.contents.Size(), nil, s.file.CloseAtomicallyReplace()
 }
 

@@ -21,7 +21,7 @@ type tarFeed struct {
 	*Job
 	transforms transform.Options
 	pipelines  sync.Map // by pipelineKey
-	preparers  []preparer
+	preparers  preparerPool
 	// timeArray is the position of --time-array among a run's arrays, or -1.
 	timeArray int
 
@@ -31,10 +31,9 @@ type tarFeed struct {
 
 func newTarFeed(ctx context.Context, j *Job) (*tarFeed, error) {
 	transforms, err := readTransforms(ctx, j.root, j.options.Transforms)
-	return &tarFeed{
-		Job: j, transforms: transforms, preparers: make([]preparer, j.env.Workers),
-		timeArray: slices.Index(j.scanner.Arrays, j.options.TimeArray),
-	}, err
+	f := &tarFeed{Job: j, transforms: transforms, timeArray: slices.Index(j.scanner.Arrays, j.options.TimeArray)}
+	f.preparers = newPreparerPool(f)
+	return f, err
 }
 
 type pipelineKey struct {

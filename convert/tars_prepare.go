@@ -2,10 +2,7 @@ package convert
 
 import (
 	"context"
-	"errors"
 	"slices"
-
-	"github.com/google/renameio/v2"
 
 	"fmriprep-go/internal/dataset"
 	"fmriprep-go/internal/job"
@@ -75,21 +72,28 @@ func (f *tarFeed) work(store *job.Store) (units int, bytes int64) {
 }
 
 // stagedBytes estimates what a run takes in the work file.
-func (f *tarFeed) stagedBytes(run *dataset.Run, vanishes bool) (bytes int64) {
-	starts := f.selector.Starts(run)
-	pipelines, err := f.runPipelines(run)
-	if err != nil || len(starts) == 0 {
+func (f *tarFeed) stagedBytes(run *dataset.Run, vanishes bool) int64 {
+	pipelines, _ := f.runPipelines(run) // a run that has none is not staged
+	return f.taskBytes(runTask{run: run, pipelines: pipelines, starts: f.selector.Starts(run)}, vanishes)
+}
+
+// taskBytes is exact, but for un-GSR's fixes.
+func (f *tarFeed) taskBytes(task runTask, vanishes bool) (bytes int64) {
+	if len(task.starts) == 0 {
 		return 0
 	}
-	for position, pipeline := range pipelines {
-		if isStaged(run.Arrays[position], pipeline, vanishes) {
-			bytes += int64(f.options.Window().Cover(starts).Frames()) * int64(pipeline.ShrunkBytes())
+	for position, pipeline := range task.pipelines {
+		array, fits := task.run.Arrays[position], f.options.UnGSR && position == task.run.BoldIndex()
+		if fits && !array.IsPlain() && !pipeline.Shrinks() {
+			bytes += array.DataSize()
+		} else if isStaged(array, pipeline, vanishes) {
+			bytes += int64(f.options.Window().Cover(task.starts).Frames()) * int64(pipeline.ShrunkBytes())
 		}
-		if f.options.UnGSR && position == run.BoldIndex() && !pipeline.Pools() {
-			bytes += int64(pipeline.UnGSRBytes(run.Frames))
+		if fits && !pipeline.Pools() {
+			bytes += int64(pipeline.UnGSRBytes(task.run.Frames))
 		}
 	}
-	for _, stat := range run.Stats {
+	for _, stat := range task.run.Stats {
 		bytes += npy.Header{DType: stat.DType, Shape: stat.Shape}.DataSize()
 	}
 	return bytes
@@ -103,14 +107,14 @@ func (f *tarFeed) prepare(ctx context.Context, store *job.Store) error {
 		_, done := f.receipt(store, input)
 		return !done
 	})
-	defer clear(f.preparers)
-	return f.eachInput(ctx, prepareStage, missing, func(ctx context.Context, worker, input int) error {
+	defer f.preparers.rest()
+	return f.eachInput(ctx, prepareStage, missing, func(ctx context.Context, input int) error {
 		contents, err := f.root.Inputs[input].Open()
 		if err != nil {
 			return err
 		}
 		defer contents.Close()
-		receipt, err := f.prepareInput(ctx, store, worker, spool{input: input, contents: contents, catalog: f.catalogs[input]})
+		receipt, err := f.prepareInput(ctx, store, spool{input: input, contents: contents, catalog: f.catalogs[input]})
 		if err != nil {
 			return err
 		}
@@ -118,8 +122,8 @@ func (f *tarFeed) prepare(ctx context.Context, store *job.Store) error {
 	})
 }
 
-func (f *tarFeed) keep(ctx context.Context, store *job.Store, worker int, s spool) (int64, []dataset.Fault, error) {
-	receipt, err := f.prepareInput(ctx, store, worker, s)
+func (f *tarFeed) keep(ctx context.Context, store *job.Store, s spool) (int64, []dataset.Fault, error) {
+	receipt, err := f.prepareInput(ctx, store, s)
 	return receipt.Bytes, receipt.Faults, err
 }
 
@@ -134,66 +138,4 @@ func (f *tarFeed) keepsSpool(s spool) bool {
 		needed += f.stagedBytes(run, true)
 	}
 	return needed >= s.contents.Size()/5*4
-}
-
-// prepareInput writes the work file and the receipt of an input. s has no file if it is read in place.
-func (f *tarFeed) prepareInput(ctx context.Context, store *job.Store, worker int, s spool) (receipt preparedInput, err error) {
-	p := &f.preparers[worker]
-	p.start(f, store, s)
-	defer p.stop()
-	var file *renameio.PendingFile
-	if s.file != nil && f.keepsSpool(s) {
-		file, p.size, p.inStage, p.vanishes = s.file, s.contents.Size(), true, false
-	} else if file, err = store.CreateWork(workName(s.input)); err != nil {
-		return receipt, err
-	}
-	defer file.Cleanup()
-	p.stage = file.File
-	if receipt, err = f.prepareRuns(ctx, p, s.catalog); err != nil {
-		return receipt, err
-	}
-	if receipt.Bytes > 0 {
-		if err := errors.Join(file.Truncate(receipt.Bytes), file.CloseAtomicallyReplace()); err != nil {
-			return receipt, err
-		}
-	}
-	return receipt, store.Record(prepareStage, s.input, receipt)
-}
-
-func (f *tarFeed) prepareRuns(ctx context.Context, p *preparer, catalog *dataset.Catalog) (receipt preparedInput, err error) {
-	for position := range catalog.Runs {
-		run := &catalog.Runs[position]
-		starts := f.selector.Starts(run)
-		if len(starts) == 0 {
-			continue
-		}
-		pipelines, err := f.runPipelines(run)
-		if err != nil && (f.product != nil || f.servesSome(catalog)) {
-			continue // it differs from other runs, so the plan leaves it out or fails
-		}
-		if err != nil || ctx.Err() != nil {
-			return receipt, errors.Join(err, ctx.Err())
-		}
-		before := p.size
-		prepared, err := p.prepareRun(run, pipelines, starts)
-		switch {
-		case err == nil:
-			prepared.Position = position
-			receipt.Runs = append(receipt.Runs, prepared)
-		case dataset.IsIOError(err):
-			return receipt, err
-		default:
-			p.size, receipt.Faults = before, append(receipt.Faults, f.root.Fault(run, err.Error()))
-		}
-	}
-	receipt.Bytes = p.size
-	return receipt, nil
-}
-
-// servesSome reports whether the options suit any run of a catalog.
-func (f *tarFeed) servesSome(catalog *dataset.Catalog) bool {
-	return slices.ContainsFunc(catalog.Runs, func(run dataset.Run) bool {
-		_, err := f.runPipelines(&run)
-		return err == nil
-	})
 }

@@ -35,6 +35,9 @@ func (p *Pipeline) LoadUnGSR(data []byte, frames int) UnGSR {
 // UnGSRBytes returns about how large a run's coefficients are.
 func (p *Pipeline) UnGSRBytes(frames int) int { return 4 * (3*p.gsrWidth() + frames) }
 
+// MostFixBytes returns by how much they can be larger than that.
+func (p *Pipeline) MostFixBytes() int { return 8 * p.gsrWidth() }
+
 // gsrWidth is the width at which un-GSR applies: before parcels, after a region.
 func (p *Pipeline) gsrWidth() int {
 	if p.Pools() {
