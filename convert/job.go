@@ -137,6 +137,7 @@ func (j *Job) write(ctx context.Context, store *job.Store) error {
 	if err := j.loadFinalPlan(ctx, store); err != nil {
 		return err
 	}
+	defer j.files.close() // a work file that is open when it is deleted keeps its space
 	outputs := j.product.outputs()
 	var missing []output
 	for _, unit := range store.Share.Units(len(outputs)) {

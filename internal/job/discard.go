@@ -5,9 +5,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // condemnedName is a manifest or plan whose files are being deleted. It goes
@@ -80,12 +83,29 @@ func emptyState(out, keep string) error {
 		}
 		folder := filepath.Join(state, entry.Name())
 		for _, path := range slices.Concat(outsideWorkFolders(folder), []string{folder}) {
+			removeStaged(path)
 			if err := removeTree(path); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// removeStaged deletes work files side by side, since freeing their cached pages is slow.
+func removeStaged(folder string) {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	if info, err := os.Lstat(folder); err != nil || !info.IsDir() {
+		return
+	}
+	entries, _ := os.ReadDir(folder)
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), stagedPrefix) {
+			group.Go(func() error { return os.Remove(filepath.Join(folder, entry.Name())) })
+		}
+	}
+	_ = group.Wait() // removeTree reports what is left
 }
 
 // removeTree tries again while a twin of this run is still adding files.

@@ -79,8 +79,10 @@ func (s *Store) WriteFile(path string, data []byte) error {
 	return file.Commit()
 }
 
+const stagedPrefix = "staged-"
+
 // WorkPath returns where the staged file of this name lies.
-func (s *Store) WorkPath(name string) string { return filepath.Join(s.work, "staged-"+name) }
+func (s *Store) WorkPath(name string) string { return filepath.Join(s.work, stagedPrefix+name) }
 
 // CreateWork starts a staged file. CloseAtomicallyReplace puts it at WorkPath(name).
 func (s *Store) CreateWork(name string) (*renameio.PendingFile, error) {
