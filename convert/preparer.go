@@ -30,6 +30,7 @@ type preparer struct {
 
 	frameReader
 	straightener dataset.Straightener
+	regressions  dataset.RegressionReader
 	fit          transform.Fit
 	sink         scratchSink
 	buffered     *bufio.Writer
@@ -121,14 +122,14 @@ func (p *preparer) straighten(t *track, array dataset.Array, cover clips.Cover) 
 }
 
 func (p *preparer) fitUnGSR(run *dataset.Run, t *track) (*transform.UnGSR, error) {
-	regression, err := run.ReadRegression(p.contents)
+	regression, err := p.regressions.Read(p.contents, run)
 	if err != nil {
 		return nil, err
 	}
 	if err := p.fit.Start(regression); err != nil {
 		return nil, err
 	}
-	perRead := max(4*readBytes/t.frameBytes, 1) // the sums are read and written once for each batch
+	perRead := 4 * max(2*readBytes/t.frameBytes, 1) // the sums are read and written once for each batch
 	for first := 0; first < run.Frames; first += perRead {
 		frames, _ := p.sink.Next(min(perRead, run.Frames-first) * t.frameBytes)
 		if err := t.read(frames, first); err != nil {

@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"fmt"
 	"io"
 	"slices"
 
@@ -102,50 +101,4 @@ func writeRows(w io.WriterAt, offset int64, rows []byte, rowBytes, stride int) e
 		offset += int64(stride)
 	}
 	return nil
-}
-
-// ReadStat returns one of a run's stored statistics.
-func ReadStat(contents io.ReaderAt, stat Stat) (npy.Array, error) {
-	data := section(contents, stat.Member)
-	if !stat.InMisc {
-		array, err := npy.Read(data, data.Size())
-		return array, inMember(stat.Member, err)
-	}
-	archive, err := npy.OpenArchive(data, data.Size())
-	if err != nil {
-		return npy.Array{}, inMember(stat.Member, err)
-	}
-	array, err := archive.Read(stat.Name)
-	return array, inMember(stat.Member, err)
-}
-
-// Regression is what misc.npz records of a run's global signal regression.
-// Signal has a value for each frame, and the others one for each pixel.
-type Regression struct{ Mean, Std, Beta, Offset, Signal []float64 }
-
-// ReadRegression reads the run's misc.npz.
-func (r *Run) ReadRegression(contents io.ReaderAt) (Regression, error) {
-	var found Regression
-	archive, err := npy.OpenArchive(section(contents, r.Misc), r.Misc.Size)
-	read := func(name string, want int) (values []float64) {
-		var header npy.Header
-		if err == nil {
-			header, err = archive.Header(name)
-		}
-		if err == nil && header.Items() != want {
-			err = fmt.Errorf("%s has the shape %v, where %s calls for %d values", name, header.Shape, Bold, want)
-		}
-		var array npy.Array
-		if err == nil {
-			array, err = archive.Read(name)
-		}
-		if err == nil {
-			values, err = array.Float64s()
-		}
-		return values
-	}
-	width := r.Arrays[r.BoldIndex()].Shape[1]
-	found.Mean, found.Std, found.Beta, found.Offset = read("mean", width), read("std", width), read("beta", width), read("offset", width)
-	found.Signal = read("global_signal", r.Frames)
-	return found, inMember(r.Misc, err)
 }

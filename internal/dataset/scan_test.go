@@ -129,11 +129,11 @@ func TestStoredStatistics(t *testing.T) {
 		}
 	}
 	catalog, contents, err := scanTar(HCP, &Scanner{Misc: true}, tarOf(v1Run.as("a"), v1Run.with(miscMember, misc(4, 3)).as("b")))
-	row := []float64{0, 1, 2}
-	if got := must(must(catalog, err).Runs[0].ReadRegression(contents)); !reflect.DeepEqual(got, Regression{row, row, row, row, []float64{0, 1, 2, 3, 4}}) {
+	row, reader := []float64{0, 1, 2}, new(RegressionReader)
+	if got := must(reader.Read(contents, &must(catalog, err).Runs[0])); !reflect.DeepEqual(got, Regression{row, row, row, row, []float64{0, 1, 2, 3, 4}}) {
 		t.Errorf("got %v", got)
 	}
-	_, err = catalog.Runs[1].ReadRegression(contents)
+	_, err = reader.Read(contents, &catalog.Runs[1])
 	wantError(t, err, "misc.npz: global_signal has the shape [4]")
 }
 
@@ -187,7 +187,7 @@ func FuzzScan(f *testing.F) {
 				_, _ = ReadStat(contents, stat)
 			}
 			if s.Misc {
-				_, _ = run.ReadRegression(contents)
+				_, _ = new(RegressionReader).Read(contents, &run)
 			}
 		}
 	})

@@ -41,16 +41,16 @@ func TestAffineHalfRoundsAffine(t *testing.T) {
 
 func TestColumnSums(t *testing.T) {
 	check(t, func(t trial, n int) {
-		weights := place(t, randomFloats[float64](t.rng, t.rng.IntN(40)))
+		weights := place(t, randomWeights(t.rng, t.rng.IntN([]int{40, 600}[t.rng.IntN(8)/7])))
 		rows := noise[byte](t, n*len(weights))
-		sum, squares, weighted := noise[uint32](t, n), noise[uint32](t, n), randomFloats[float64](t.rng, n)
+		sum, squares, weighted := noise[uint32](t, n), noise[uint32](t, n), noise[int64](t, n)
 		wantSum, wantSquares, wantWeighted := slices.Clone(sum), slices.Clone(squares), slices.Clone(weighted)
 		for i, u := range rows {
 			wantSum[i%n] += uint32(u)
 			wantSquares[i%n] += uint32(u) * uint32(u)
-			wantWeighted[i%n] += float64(float64(u) * weights[i/n])
+			wantWeighted[i%n] += int64(u) * int64(weights[i/n])
 		}
-		equal(t, twins(t, func() []float64 {
+		equal(t, twins(t, func() []int64 {
 			sum, squares, weighted := place(t, sum), place(t, squares), place(t, weighted)
 			ColumnSums(sum, squares, weighted, rows, weights)
 			equal(t, sum, wantSum)
@@ -62,11 +62,13 @@ func TestColumnSums(t *testing.T) {
 
 func TestColumnSumsAtTheRowLimit(t *testing.T) {
 	const n, rows = 17, 66000
-	sum, squares, weighted := make([]uint32, n), make([]uint32, n), make([]float64, n)
-	ColumnSums(sum, squares, weighted, slices.Repeat([]byte{255}, n*rows), slices.Repeat([]float64{0.5}, rows))
-	equal(t, sum, slices.Repeat([]uint32{255 * rows}, n))
-	equal(t, squares, slices.Repeat([]uint32{255 * 255 * rows}, n))
-	equal(t, weighted, slices.Repeat([]float64{127.5 * rows}, n))
+	for _, weight := range []int32{1 << WeightBits, -1 << WeightBits, 1 << 15, 1<<15 - 1} {
+		sum, squares, weighted := make([]uint32, n), make([]uint32, n), make([]int64, n)
+		ColumnSums(sum, squares, weighted, slices.Repeat([]byte{255}, n*rows), slices.Repeat([]int32{weight}, rows))
+		equal(t, sum, slices.Repeat([]uint32{255 * rows}, n))
+		equal(t, squares, slices.Repeat([]uint32{255 * 255 * rows}, n))
+		equal(t, weighted, slices.Repeat([]int64{255 * rows * int64(weight)}, n))
+	}
 }
 
 // checkMoments compares a sum and a sum of squares with those of terms.

@@ -23,7 +23,7 @@ func fromHalfAVX2(dst []float32, src []uint16)
 func carriesAVX2(x []byte, exponents uint64, ones uint64) uint64
 
 //go:noescape
-func columnSumsAVX2(sum []uint32, squares []uint32, weighted []float64, rows []byte, stride int, weights []float64)
+func columnSumsAVX2(sum []uint32, squares []uint32, weighted []int64, rows []byte, stride int, halves []int16)
 
 //go:noescape
 func spreadAVX2(sum []float64, squares []float64, moved []float32, rows []float32, stride int, count int, totals *[2][8]float64, bounds *[2][8]float32)

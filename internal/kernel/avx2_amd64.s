@@ -290,72 +290,98 @@ test22:
 	VZEROUPPER
 	RET
 
-// func columnSumsAVX2(sum []uint32, squares []uint32, weighted []float64, rows []byte, stride int, weights []float64)
+// func columnSumsAVX2(sum []uint32, squares []uint32, weighted []int64, rows []byte, stride int, halves []int16)
 // Requires: AVX, AVX2
 TEXT ·columnSumsAVX2(SB), NOSPLIT, $0-128
-	MOVQ sum_base+0(FP), AX
-	MOVQ squares_base+24(FP), CX
-	MOVQ weighted_base+48(FP), DX
-	MOVQ rows_base+72(FP), BX
-	MOVQ stride+96(FP), SI
-	MOVQ weights_base+104(FP), DI
-	MOVQ weights_len+112(FP), R8
-	MOVQ sum_len+8(FP), R9
-	XORL R10, R10
-	JMP  test24
+	MOVQ     sum_base+0(FP), AX
+	MOVQ     squares_base+24(FP), CX
+	MOVQ     weighted_base+48(FP), DX
+	MOVQ     rows_base+72(FP), BX
+	MOVQ     stride+96(FP), SI
+	MOVQ     halves_base+104(FP), DI
+	MOVQ     halves_len+112(FP), R8
+	VPCMPEQW Y0, Y0, Y0
+	VPSRLW   $0x0f, Y0, Y0
+	MOVQ     sum_len+8(FP), R9
+	XORL     R10, R10
+	JMP      test24
 
 loop23:
-	VMOVUPS (AX)(R10*4), Y0
-	VMOVUPS 32(AX)(R10*4), Y1
+	VMOVUPS (AX)(R10*4), Y1
 	VMOVUPS (CX)(R10*4), Y2
-	VMOVUPS 32(CX)(R10*4), Y3
-	VMOVUPS (DX)(R10*8), Y4
-	VMOVUPS 32(DX)(R10*8), Y5
-	VMOVUPS 64(DX)(R10*8), Y6
-	VMOVUPS 96(DX)(R10*8), Y7
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VMOVUPS 32(AX)(R10*4), Y5
+	VMOVUPS 32(CX)(R10*4), Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
 	LEAQ    (BX)(R10*1), R11
 	XORL    R12, R12
 	JMP     test26
 
 loop25:
-	VBROADCASTSD (DI)(R12*8), Y8
-	VPMOVZXBD    (R11), Y9
-	VPMOVZXBD    4(R11), X10
-	VCVTDQ2PD    X9, Y11
-	VMULPD       Y8, Y11, Y11
-	VADDPD       Y11, Y4, Y4
-	VCVTDQ2PD    X10, Y10
-	VMULPD       Y8, Y10, Y10
-	VADDPD       Y10, Y5, Y5
-	VPADDD       Y9, Y0, Y0
-	VPMADDWD     Y9, Y9, Y9
-	VPADDD       Y9, Y2, Y2
-	VPMOVZXBD    8(R11), Y9
-	VPMOVZXBD    12(R11), X10
-	VCVTDQ2PD    X9, Y11
-	VMULPD       Y8, Y11, Y11
-	VADDPD       Y11, Y6, Y6
-	VCVTDQ2PD    X10, Y10
-	VMULPD       Y8, Y10, Y10
-	VADDPD       Y10, Y7, Y7
-	VPADDD       Y9, Y1, Y1
-	VPMADDWD     Y9, Y9, Y9
-	VPADDD       Y9, Y3, Y3
-	ADDQ         SI, R11
-	ADDQ         $0x01, R12
+	VPBROADCASTD (DI)(R12*2), Y9
+	VPBROADCASTD 4(DI)(R12*2), Y10
+	VMOVDQU      (R11), X11
+	VPUNPCKLBW   (R11)(SI*1), X11, X12
+	VPMOVZXBW    X12, Y12
+	VPMADDWD     Y12, Y0, Y13
+	VPADDD       Y13, Y1, Y1
+	VPMADDWD     Y12, Y12, Y13
+	VPADDD       Y13, Y2, Y2
+	VPMADDWD     Y12, Y9, Y13
+	VPADDD       Y13, Y3, Y3
+	VPMADDWD     Y12, Y10, Y12
+	VPADDD       Y12, Y4, Y4
+	VPUNPCKHBW   (R11)(SI*1), X11, X11
+	VPMOVZXBW    X11, Y11
+	VPMADDWD     Y11, Y0, Y12
+	VPADDD       Y12, Y5, Y5
+	VPMADDWD     Y11, Y11, Y12
+	VPADDD       Y12, Y6, Y6
+	VPMADDWD     Y11, Y9, Y9
+	VPADDD       Y9, Y7, Y7
+	VPMADDWD     Y11, Y10, Y9
+	VPADDD       Y9, Y8, Y8
+	LEAQ         (R11)(SI*2), R11
+	ADDQ         $0x04, R12
 
 test26:
-	CMPQ    R12, R8
-	JLT     loop25
-	VMOVUPS Y0, (AX)(R10*4)
-	VMOVUPS Y1, 32(AX)(R10*4)
-	VMOVUPS Y2, (CX)(R10*4)
-	VMOVUPS Y3, 32(CX)(R10*4)
-	VMOVUPS Y4, (DX)(R10*8)
-	VMOVUPS Y5, 32(DX)(R10*8)
-	VMOVUPS Y6, 64(DX)(R10*8)
-	VMOVUPS Y7, 96(DX)(R10*8)
-	ADDQ    $0x10, R10
+	CMPQ         R12, R8
+	JLT          loop25
+	VMOVDQU      Y1, (AX)(R10*4)
+	VMOVDQU      Y2, (CX)(R10*4)
+	VPMOVSXDQ    X3, Y1
+	VPMOVSXDQ    X4, Y2
+	VPSLLQ       $0x10, Y2, Y2
+	VPADDQ       (DX)(R10*8), Y1, Y1
+	VPADDQ       Y2, Y1, Y1
+	VMOVDQU      Y1, (DX)(R10*8)
+	VEXTRACTI128 $0x01, Y3, X3
+	VEXTRACTI128 $0x01, Y4, X4
+	VPMOVSXDQ    X3, Y1
+	VPMOVSXDQ    X4, Y2
+	VPSLLQ       $0x10, Y2, Y2
+	VPADDQ       32(DX)(R10*8), Y1, Y1
+	VPADDQ       Y2, Y1, Y1
+	VMOVDQU      Y1, 32(DX)(R10*8)
+	VMOVDQU      Y5, 32(AX)(R10*4)
+	VMOVDQU      Y6, 32(CX)(R10*4)
+	VPMOVSXDQ    X7, Y1
+	VPMOVSXDQ    X8, Y2
+	VPSLLQ       $0x10, Y2, Y2
+	VPADDQ       64(DX)(R10*8), Y1, Y1
+	VPADDQ       Y2, Y1, Y1
+	VMOVDQU      Y1, 64(DX)(R10*8)
+	VEXTRACTI128 $0x01, Y7, X7
+	VEXTRACTI128 $0x01, Y8, X8
+	VPMOVSXDQ    X7, Y1
+	VPMOVSXDQ    X8, Y2
+	VPSLLQ       $0x10, Y2, Y2
+	VPADDQ       96(DX)(R10*8), Y1, Y1
+	VPADDQ       Y2, Y1, Y1
+	VMOVDQU      Y1, 96(DX)(R10*8)
+	ADDQ         $0x10, R10
 
 test24:
 	CMPQ R10, R9

@@ -30,7 +30,7 @@ func carriesAVX2(x []byte, exponents, ones uint64) uint64 {
 	panic("unreachable")
 }
 
-func columnSumsAVX2(sum, squares []uint32, weighted []float64, rows []byte, stride int, weights []float64) {
+func columnSumsAVX2(sum, squares []uint32, weighted []int64, rows []byte, stride int, halves []int16) {
 	panic("unreachable")
 }
 

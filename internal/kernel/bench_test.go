@@ -45,9 +45,9 @@ func BenchmarkRow(b *testing.B) {
 
 func BenchmarkColumnSums(b *testing.B) {
 	for _, n := range []int{benchRow, 1 << 16} {
-		sum, squares, weighted := make([]uint32, n), make([]uint32, n), make([]float64, n)
+		sum, squares, weighted := make([]uint32, n), make([]uint32, n), make([]int64, n)
 		for _, count := range []int{8, 16, 32} {
-			rows, weights := randomBytes(newRand(1), n*count), randomFloats[float64](newRand(1), count)
+			rows, weights := randomBytes(newRand(1), n*count), randomWeights(newRand(1), count)
 			measure(b, fmt.Sprint(count, "x", n), len(rows), func() { ColumnSums(sum, squares, weighted, rows, weights) })
 		}
 	}

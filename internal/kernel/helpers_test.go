@@ -9,7 +9,7 @@ import (
 )
 
 type item interface {
-	byte | uint16 | uint32 | float32 | float64
+	byte | uint16 | int32 | uint32 | int64 | float32 | float64
 }
 
 // portable runs f with the assembly turned off.
@@ -91,6 +91,14 @@ func randomFloats[T float32 | float64](rng *rand.Rand, n int) []T {
 		x[i] = T(math.Ldexp(float64(rng.Int64()>>10-1<<52), -45-rng.IntN(12)))
 	}
 	return x
+}
+
+func randomWeights(rng *rand.Rand, n int) []int32 {
+	weights := make([]int32, n)
+	for i := range weights {
+		weights[i] = int32(rng.Int64N(2<<WeightBits+1) - 1<<WeightBits)
+	}
+	return weights
 }
 
 func (t trial) floats(n int) []float32 { return place(t, randomFloats[float32](t.rng, n)) }

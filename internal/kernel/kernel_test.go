@@ -24,15 +24,15 @@ func TestViewsShareMemory(t *testing.T) {
 
 func TestWrongLengthsPanic(t *testing.T) {
 	f, h, b := make([]float32, 64), make([]uint16, 64), make([]byte, 64)
-	u, d := make([]uint32, 32), make([]float64, 32)
+	u := make([]uint32, 32)
 	selection, pool := NewSelection(slices.Repeat([]bool{true}, 64)), NewPool(make([]int32, 64), 1)
 	for name, call := range map[string]func(){
 		"View":                func() { View[uint32](b[:63]) },
 		"Dequantize":          func() { Dequantize(f, b[:63], 0, 1) },
 		"Affine":              func() { Affine(f, b, f, f[:63], f, 1) },
 		"AffineHalf":          func() { AffineHalf(h[:63], b, f, f, f, 1) },
-		"ColumnSums rows":     func() { ColumnSums(u, u, d, b, d[:3]) },
-		"ColumnSums totals":   func() { ColumnSums(u, u, d[:31], b, d[:2]) },
+		"ColumnSums rows":     func() { ColumnSums(u, u, make([]int64, len(u)), b, make([]int32, 3)) },
+		"ColumnSums totals":   func() { ColumnSums(u, u, make([]int64, 31), b, make([]int32, 2)) },
 		"ToHalf":              func() { ToHalf(h[:63], f) },
 		"FromHalf":            func() { FromHalf(f, h[:63]) },
 		"Standardize":         func() { Standardize(f[:63], f, 0, 1, 1) },
@@ -60,18 +60,18 @@ func TestWrongLengthsPanic(t *testing.T) {
 
 // A compiler that fuses a product into a sum, as Go does on arm64, would change this hash.
 func TestSameBitsOnEveryMachine(t *testing.T) {
-	const n, rows, want = 1004, 7, 0x3f5986ea86908eb5
+	const n, want = 1004, 0x22352937fbaa76
 	rng, hash := newRand(1), xxh3.New()
 	record := func(b []byte) { _, _ = hash.Write(b) }
-	u, x := randomBytes(rng, rows*n), randomFloats[float32](rng, 3*n)
+	u, x := randomBytes(rng, n), randomFloats[float32](rng, 3*n)
 	a, m, b := x[:n], x[n:2*n], x[2*n:]
 	out, halves := make([]float32, n), make([]uint16, n)
 
-	Dequantize(out, u[:n], 127, 25.4)
+	Dequantize(out, u, 127, 25.4)
 	record(Bytes(out))
-	Affine(out, u[:n], a, m, b, 0.3)
+	Affine(out, u, a, m, b, 0.3)
 	record(Bytes(out))
-	AffineHalf(halves, u[:n], a, m, b, 0.3)
+	AffineHalf(halves, u, a, m, b, 0.3)
 	record(Bytes(halves))
 	Standardize(out, a, 0.1, 0.7, 5)
 	record(Bytes(out))
@@ -80,9 +80,6 @@ func TestSameBitsOnEveryMachine(t *testing.T) {
 	NewPool(segmentGroups(rng, n, 9), 9).Means(out[:9], a)
 	record(Bytes(out))
 
-	weighted := make([]float64, n)
-	ColumnSums(make([]uint32, n), make([]uint32, n), weighted, u, randomFloats[float64](rng, rows))
-	record(Bytes(weighted))
 	for size := 0; size <= n; size += 4 {
 		sum, squares := Sums(a[:size], 0.1)
 		sums4, squares4 := CleanSums4(a[:size], 50)

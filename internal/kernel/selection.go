@@ -74,10 +74,13 @@ func (s *Selection) Expand(dst, src []byte, itemSize int) {
 	s.check(src, dst, itemSize)
 	switch {
 	case s.runs != nil:
-		clear(dst)
+		done := 0
 		for _, r := range s.runs {
-			src = src[copy(dst[r.start*itemSize:r.end*itemSize], src):]
+			clear(dst[done : r.start*itemSize])
+			done = r.end * itemSize
+			src = src[copy(dst[r.start*itemSize:done], src):]
 		}
+		clear(dst[done:])
 	case s.vectorized(itemSize):
 		expandVectors(dst, src, s.masks, itemSize)
 		clear(dst[len(s.masks)*lanes*itemSize:])

@@ -59,8 +59,11 @@ func (a *Archive) Header(name string) (Header, error) {
 }
 
 // Read reads the named array and checks its CRC.
-func (a *Archive) Read(name string) (Array, error) {
-	return withMember(a, name, readMember)
+func (a *Archive) Read(name string) (Array, error) { return a.ReadIn(new([]byte), name) }
+
+// ReadIn is Read into a buffer, which it grows. The result is valid until the buffer's next use.
+func (a *Archive) ReadIn(buffer *[]byte, name string) (Array, error) {
+	return withMember(a, name, func(f *zip.File, r io.Reader) (Array, error) { return readMember(buffer, f, r) })
 }
 
 // Fingerprint returns a map key made of the members' names, CRCs and sizes.
@@ -101,11 +104,12 @@ func (a *Archive) open(f *zip.File) (io.ReadCloser, error) {
 	return f.Open()
 }
 
-func readMember(f *zip.File, r io.Reader) (Array, error) {
+func readMember(buffer *[]byte, f *zip.File, r io.Reader) (Array, error) {
 	if err := checkSize(f.UncompressedSize64); err != nil {
 		return Array{}, err
 	}
-	data := make([]byte, f.UncompressedSize64)
+	data := slices.Grow((*buffer)[:0], int(f.UncompressedSize64))[:f.UncompressedSize64]
+	*buffer = data
 	if err := fill(r, data); err != nil {
 		return Array{}, err
 	}

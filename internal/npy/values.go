@@ -3,12 +3,16 @@ package npy
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/x448/float16"
 )
 
 // Float64s returns the values of an array of any type but complex. Bools become 0 and 1.
-func (a Array) Float64s() ([]float64, error) { return numbers[float64](a) }
+func (a Array) Float64s() ([]float64, error) { return a.Float64sIn(nil) }
+
+// Float64sIn is Float64s that uses room if it is large enough.
+func (a Array) Float64sIn(room []float64) ([]float64, error) { return numbers(room, a) }
 
 // Int64s returns the values of an array of integers, bools or whole floats.
 // It refuses fractions, NaN and whatever int64 cannot hold.
@@ -20,7 +24,7 @@ func (a Array) Int64s() ([]int64, error) {
 		}
 		return wholeNumbers(floats)
 	}
-	ints, err := numbers[int64](a)
+	ints, err := numbers[int64](nil, a)
 	if a.DType == Uint64 {
 		for i, v := range ints {
 			if v < 0 {
@@ -45,40 +49,41 @@ func wholeNumbers(floats []float64) ([]int64, error) {
 	return ints, nil
 }
 
-func numbers[T int64 | float64](a Array) ([]T, error) {
+func numbers[T int64 | float64](room []T, a Array) ([]T, error) {
+	count := len(a.Data) / max(a.DType.Size(), 1)
+	values := slices.Grow(room[:0], count)[:count]
 	switch a.DType {
 	case Bool:
-		return decode(a.Data, 1, func(b []byte) T { return T(min(b[0], 1)) }), nil
+		return decode(values, a.Data, 1, func(b []byte) T { return T(min(b[0], 1)) }), nil
 	case Uint8:
-		return decode(a.Data, 1, func(b []byte) T { return T(b[0]) }), nil
+		return decode(values, a.Data, 1, func(b []byte) T { return T(b[0]) }), nil
 	case Uint16:
-		return decode(a.Data, 2, func(b []byte) T { return T(le.Uint16(b)) }), nil
+		return decode(values, a.Data, 2, func(b []byte) T { return T(le.Uint16(b)) }), nil
 	case Uint32:
-		return decode(a.Data, 4, func(b []byte) T { return T(le.Uint32(b)) }), nil
+		return decode(values, a.Data, 4, func(b []byte) T { return T(le.Uint32(b)) }), nil
 	case Uint64:
-		return decode(a.Data, 8, func(b []byte) T { return T(le.Uint64(b)) }), nil
+		return decode(values, a.Data, 8, func(b []byte) T { return T(le.Uint64(b)) }), nil
 	case Int8:
-		return decode(a.Data, 1, func(b []byte) T { return T(int8(b[0])) }), nil
+		return decode(values, a.Data, 1, func(b []byte) T { return T(int8(b[0])) }), nil
 	case Int16:
-		return decode(a.Data, 2, func(b []byte) T { return T(int16(le.Uint16(b))) }), nil
+		return decode(values, a.Data, 2, func(b []byte) T { return T(int16(le.Uint16(b))) }), nil
 	case Int32:
-		return decode(a.Data, 4, func(b []byte) T { return T(int32(le.Uint32(b))) }), nil
+		return decode(values, a.Data, 4, func(b []byte) T { return T(int32(le.Uint32(b))) }), nil
 	case Int64:
-		return decode(a.Data, 8, func(b []byte) T { return T(int64(le.Uint64(b))) }), nil
+		return decode(values, a.Data, 8, func(b []byte) T { return T(int64(le.Uint64(b))) }), nil
 	case Float16:
-		return decode(a.Data, 2, func(b []byte) T { return T(float16.Frombits(le.Uint16(b)).Float32()) }), nil
+		return decode(values, a.Data, 2, func(b []byte) T { return T(float16.Frombits(le.Uint16(b)).Float32()) }), nil
 	case Float32:
-		return decode(a.Data, 4, func(b []byte) T { return T(math.Float32frombits(le.Uint32(b))) }), nil
+		return decode(values, a.Data, 4, func(b []byte) T { return T(math.Float32frombits(le.Uint32(b))) }), nil
 	case Float64:
-		return decode(a.Data, 8, func(b []byte) T { return T(math.Float64frombits(le.Uint64(b))) }), nil
+		return decode(values, a.Data, 8, func(b []byte) T { return T(math.Float64frombits(le.Uint64(b))) }), nil
 	default:
 		return nil, fmt.Errorf("the array holds %s values, not real numbers", a.DType)
 	}
 }
 
 // decode is small enough to be inlined together with item.
-func decode[T any](data []byte, size int, item func([]byte) T) []T {
-	values := make([]T, len(data)/size)
+func decode[T any](values []T, data []byte, size int, item func([]byte) T) []T {
 	for i := range values {
 		values[i] = item(data[i*size:])
 	}

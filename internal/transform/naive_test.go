@@ -102,6 +102,13 @@ func (r run) clip(options Options, first int) (npy.Array, error) {
 	return clip, nil
 }
 
+func total(values []float64) (sum float64) {
+	for _, x := range values {
+		sum += x
+	}
+	return sum
+}
+
 func meanStd(values []float64, ddof int) (mean, std float64) {
 	mean = values[0] + total(fill(len(values), func(i int) float64 { return values[i] - values[0] }))/float64(len(values))
 	for _, x := range values {

@@ -56,12 +56,15 @@ func (u *UnGSR) apply(dst []float32, codes []byte, t int) {
 // Fit gathers the sums over a whole run from which its UnGSR follows. It can be reused.
 type Fit struct {
 	regression   dataset.Regression
-	signal       []float64 // centred
+	signal       []int32 // centred, in multiples of unit, so that its sums are exact
+	unit         float64
 	seen         int
 	sum, squares []uint32
-	weighted     []float64
+	weighted     []int64
 	result       []float32
 }
+
+var errTooLarge = errors.New("misc.npz has values too large for float32")
 
 // Start begins a run.
 func (f *Fit) Start(regression dataset.Regression) error {
@@ -72,23 +75,27 @@ func (f *Fit) Start(regression dataset.Regression) error {
 	if !kernel.Finite64(regression.Signal) {
 		return errors.New("misc.npz: global_signal has a non-finite value")
 	}
-	mean := total(regression.Signal) / float64(frames)
-	f.regression, f.seen, f.signal = regression, 0, f.signal[:0]
+	var mean, farthest float64
 	for _, g := range regression.Signal {
-		f.signal = append(f.signal, g-mean)
+		mean += g
+	}
+	mean /= float64(frames)
+	for _, g := range regression.Signal {
+		farthest = max(farthest, math.Abs(g-mean))
+	}
+	if farthest > math.MaxFloat32 {
+		return errTooLarge
+	}
+	_, exponent := math.Frexp(farthest)
+	f.regression, f.seen, f.signal, f.unit = regression, 0, f.signal[:0], math.Ldexp(1, exponent-kernel.WeightBits)
+	for _, g := range regression.Signal {
+		f.signal = append(f.signal, int32(math.Round(math.Ldexp(g-mean, kernel.WeightBits-exponent))))
 	}
 	f.sum, f.squares, f.weighted = zeros(f.sum, width), zeros(f.squares, width), zeros(f.weighted, width)
 	return nil
 }
 
 func zeros[T any](reused []T, n int) []T { return append(reused[:0], make([]T, n)...) }
-
-func total(values []float64) (sum float64) {
-	for _, x := range values {
-		sum += x
-	}
-	return sum
-}
 
 // Add takes the run's next stored frames.
 func (f *Fit) Add(frames []byte) {
@@ -107,13 +114,14 @@ const (
 // Products are rounded explicitly, since a fused multiply-add would give other bits.
 func (f *Fit) Solve(p *Pipeline) (UnGSR, error) {
 	frames, r := float64(f.seen), f.regression
-	var signalVariance float64
-	for _, g := range f.signal {
-		signalVariance += float64(g*g) / frames
-	}
-	signalSum := total(f.signal) // zero but for rounding
 	f.result = zeros(f.result, p.UnGSRBytes(f.seen)/4)
 	u := p.LoadUnGSR(kernel.Bytes(f.result), f.seen)
+	var signalSum, signalVariance float64 // the sum is zero but for rounding
+	for t, units := range f.signal {
+		g := float64(float64(units) * f.unit)
+		u.g[t], signalSum, signalVariance = float32(g), signalSum+g, signalVariance+float64(g*g)/frames
+	}
+	perFrame, perPair := 1/frames, 1/(frames*frames)
 	var fixes []float32
 	place := -1
 	for d := range f.sum {
@@ -126,9 +134,9 @@ func (f *Fit) Solve(p *Pipeline) (UnGSR, error) {
 		}
 		sum := int64(f.sum[d])
 		mean := float64(sum) / frames
-		codeVariance := float64(int64(f.seen)*int64(f.squares[d])-sum*sum) / float64(frames*frames)
-		covariance := (f.weighted[d] - float64(mean*signalSum)) / frames
-		scale, beta := r.Std[d]/dataset.CodesPerUnit, r.Beta[d]
+		codeVariance := float64(int64(f.seen)*int64(f.squares[d])-sum*sum) * perPair
+		covariance := (float64(float64(f.weighted[d])*f.unit) - float64(mean*signalSum)) * perFrame
+		scale, beta := r.Std[d]*(1.0/dataset.CodesPerUnit), r.Beta[d]
 		variance := float64(scale*scale*codeVariance) + float64(2*scale*beta*covariance) + float64(beta*beta*signalVariance)
 		if all := variance + r.Mean[d] + r.Offset[d]; math.IsNaN(all) || math.IsInf(all, 0) {
 			return u, fmt.Errorf("misc.npz has a non-finite value at pixel %d", d)
@@ -141,11 +149,8 @@ func (f *Fit) Solve(p *Pipeline) (UnGSR, error) {
 			}
 		}
 	}
-	for t, g := range f.signal {
-		u.g[t] = float32(g)
-	}
 	if !kernel.Finite32(f.result) {
-		return u, errors.New("misc.npz has values too large for float32")
+		return u, errTooLarge
 	}
 	f.result = append(slices.Clip(f.result), fixes...)
 	return p.LoadUnGSR(kernel.Bytes(f.result), f.seen), nil

@@ -140,7 +140,7 @@ func (v valueChecker) checkMisc(run *dataset.Run) error {
 	if run.Misc.Ext == "" {
 		return errors.New("misc.npz is missing")
 	}
-	found, err := run.ReadRegression(v.contents)
+	found, err := new(dataset.RegressionReader).Read(v.contents, run)
 	v.progress.spend(run.Misc.Size)
 	if err == nil && !kernel.Finite64(slices.Concat(found.Mean, found.Std, found.Beta, found.Offset, found.Signal)) {
 		err = fmt.Errorf("%s: %w", run.Misc.Ext, transform.ErrNonFinite)

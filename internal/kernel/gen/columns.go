@@ -10,55 +10,65 @@ import (
 // columnStep is the number of columns whose totals stay in registers while the rows go by.
 const columnStep = 16
 
+// columnKernels interleaves two rows, so that one VPMADDWD adds the terms of both.
 func columnKernels() {
-	begin("columnSums", "(sum, squares []uint32, weighted []float64, rows []byte, stride int, weights []float64)")
+	begin("columnSums", "(sum, squares []uint32, weighted []int64, rows []byte, stride int, halves []int16)")
 	sum, squares, weighted := slice("sum", 4), slice("squares", 4), slice("weighted", 8)
 	rows, stride := slice("rows", 1), scalar("stride")
-	weights, count := slice("weights", 8), length("weights")
+	halves, count := slice("halves", 2), length("halves")
+	ones := YMM()
+	VPCMPEQW(ones, ones, ones)
+	VPSRLW(U8(15), ones, ones)
 	forEach(length("sum"), columnStep, func(d index) {
-		sums, storeSums := holdColumns(sum, d)
-		squareSums, storeSquares := holdColumns(squares, d)
-		weightedSums, storeWeighted := holdColumns(weighted, d)
+		type totals struct{ sum, squares, low, high reg.VecVirtual }
+		var held [columnStep / lanes]totals
+		for k := range held {
+			held[k] = totals{load(sum.at(d.plus(k * lanes))), load(squares.at(d.plus(k * lanes))), zeroVector(), zeroVector()}
+		}
 		row := Mem{Base: GP64()}
 		LEAQ(rows.at(d), row.Base)
-		forEach(count, 1, func(t index) {
-			weight := YMM()
-			VBROADCASTSD(weights.at(t), weight)
-			for k := range sums {
-				u, next := YMM(), XMM()
-				VPMOVZXBD(row.Offset(lanes*k), u)
-				VPMOVZXBD(row.Offset(lanes*k+4), next)
-				addWeighted(weightedSums[2*k], u.AsX(), weight)
-				addWeighted(weightedSums[2*k+1], next, weight)
-				VPADDD(u, sums[k], sums[k])
-				VPMADDWD(u, u, u)
-				VPADDD(u, squareSums[k], squareSums[k])
+		forEach(count, 4, func(t index) {
+			low, high, first := YMM(), YMM(), XMM()
+			VPBROADCASTD(halves.at(t), low)
+			VPBROADCASTD(halves.at(t.plus(2)), high)
+			VMOVDQU(row, first)
+			for k, interleave := range []func(...Op){VPUNPCKLBW, VPUNPCKHBW} {
+				pairs := YMM()
+				interleave(row.Idx(stride, 1), first, pairs.AsX())
+				VPMOVZXBW(pairs.AsX(), pairs)
+				addProducts(held[k].sum, pairs, ones)
+				addProducts(held[k].squares, pairs, pairs)
+				addProducts(held[k].low, pairs, low)
+				addProducts(held[k].high, pairs, high)
 			}
-			ADDQ(stride, row.Base)
+			LEAQ(row.Idx(stride, 2), row.Base)
 		})
-		storeSums()
-		storeSquares()
-		storeWeighted()
+		for k, totals := range held {
+			at := d.plus(k * lanes)
+			VMOVDQU(totals.sum, sum.at(at))
+			VMOVDQU(totals.squares, squares.at(at))
+			addJoined(weighted.at(at), totals.low, totals.high)
+			VEXTRACTI128(U8(1), totals.low, totals.low.AsX())
+			VEXTRACTI128(U8(1), totals.high, totals.high.AsX())
+			addJoined(weighted.at(at.plus(lanes/2)), totals.low, totals.high)
+		}
 	})
 	end()
 }
 
-// holdColumns loads the totals of the columns from d on. Calling store writes them back.
-func holdColumns(totals array, d index) (vectors []reg.VecVirtual, store func()) {
-	first := totals.at(d)
-	for offset := 0; offset < columnStep*totals.itemSize; offset += 32 {
-		vectors = append(vectors, load(first.Offset(offset)))
-	}
-	return vectors, func() {
-		for k, v := range vectors {
-			VMOVUPS(v, first.Offset(32*k))
-		}
-	}
+func addProducts(total, x, y reg.Register) {
+	products := YMM()
+	VPMADDWD(x, y, products)
+	VPADDD(products, total, total)
 }
 
-func addWeighted(total, fourInts, weight reg.Register) {
-	x := YMM()
-	VCVTDQ2PD(fourInts, x)
-	VMULPD(weight, x, x)
-	VADDPD(x, total, total)
+// addJoined adds high<<16 + low to four int64, from the first four lanes.
+func addJoined(totals Mem, low, high reg.VecVirtual) {
+	x, y := YMM(), YMM()
+	VPMOVSXDQ(low.AsX(), x)
+	VPMOVSXDQ(high.AsX(), y)
+	VPSLLQ(U8(16), y, y)
+	VPADDQ(totals, x, x)
+	VPADDQ(y, x, x)
+	VMOVDQU(x, totals)
 }
