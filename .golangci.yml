@@ -49,19 +49,19 @@ linters:
             - { pkg: fmriprep-go/internal/join, desc: a higher floor }
             - { pkg: fmriprep-go/internal/mix, desc: a higher floor }
         below-3:
-          files: ["**/{clips,events,mask,tfrecord}/*.go", "**/internal/{dataset,tcir,field,npy,wds,hdf5,table,fetch,kernel,picture,job,slurm}/*.go"]
+          files: ["**/{clips,events,mask,tfrecord}/*.go", "**/internal/{dataset,tcir,field,npy,wds,hdf5,table,fetch,kernel,picture,prose,job,slurm}/*.go"]
           deny:
             - { pkg: fmriprep-go/internal/plan, desc: a higher floor }
             - { pkg: fmriprep-go/internal/transform, desc: a higher floor }
             - { pkg: fmriprep-go/internal/shard, desc: a higher floor }
             - { pkg: fmriprep-go/internal/series, desc: a higher floor }
         below-2:
-          files: ["**/{clips,events,mask,tfrecord}/*.go", "**/internal/{field,npy,wds,hdf5,table,fetch,kernel,picture,job,slurm}/*.go"]
+          files: ["**/{clips,events,mask,tfrecord}/*.go", "**/internal/{field,npy,wds,hdf5,table,fetch,kernel,picture,prose,job,slurm}/*.go"]
           deny:
             - { pkg: fmriprep-go/internal/dataset, desc: a higher floor }
             - { pkg: fmriprep-go/internal/tcir, desc: a higher floor }
         floor-0:
-          files: ["**/tfrecord/*.go", "**/internal/{field,npy,wds,hdf5,table,fetch,kernel,picture,job,slurm}/*.go"]
+          files: ["**/tfrecord/*.go", "**/internal/{field,npy,wds,hdf5,table,fetch,kernel,picture,prose,job,slurm}/*.go"]
           deny:
             - { pkg: fmriprep-go/clips, desc: a higher floor }
             - { pkg: fmriprep-go/events, desc: a higher floor }

@@ -10,6 +10,7 @@ import (
 
 	"fmriprep-go/internal/job"
 	"fmriprep-go/internal/manifest"
+	"fmriprep-go/internal/prose"
 	"fmriprep-go/internal/slurm"
 )
 
@@ -79,12 +80,9 @@ func folderArgument(status job.Status, out string) string {
 
 // describeUnfinished gives indented lines on what is done and what is missing.
 func describeUnfinished(status job.Status) string {
-	const most = 5
 	text := "  done:    " + describeDone(status) + "\n"
-	missing := strings.Join(status.Missing[:min(len(status.Missing), most)], ", ")
+	missing := prose.List(status.Missing, 5)
 	switch {
-	case len(status.Missing) > most:
-		missing += fmt.Sprintf(" and %d more", len(status.Missing)-most)
 	case !status.Planned:
 		missing = "the plan, and every file"
 	case missing == "":

@@ -6,7 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
+
+	"fmriprep-go/internal/prose"
 )
 
 // Plan is what a job commits to before it writes to the output.
@@ -141,9 +142,5 @@ func (s *Store) Require(paths []string) ([]File, error) {
 
 // Unfinished is the error of a stage that finds units of an earlier one undone.
 func Unfinished(stage string, missing []string) error {
-	names := strings.Join(missing[:min(len(missing), 3)], ", ")
-	if len(missing) > 3 {
-		names += fmt.Sprintf(" and %d more", len(missing)-3)
-	}
-	return fmt.Errorf("the %s stage has not finished %s; run the same command again", stage, names)
+	return fmt.Errorf("the %s stage has not finished %s; run the same command again", stage, prose.List(missing, 3))
 }

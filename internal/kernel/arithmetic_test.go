@@ -124,7 +124,7 @@ func dirtyPixels(t trial, n int) (x []float32, ceiling float32, cleaned []float3
 	ceiling = ceilings[t.rng.IntN(len(ceilings))]
 	cleaned = slices.Clone(x)
 	for i, v := range x {
-		if !isFinite(float64(v)) || v > ceiling {
+		if !IsFinite(float64(v)) || v > ceiling {
 			cleaned[i] = 0
 		}
 	}

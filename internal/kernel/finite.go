@@ -1,6 +1,9 @@
 package kernel
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"math"
+)
 
 // Finite16 reports whether x, the bits of float16 values, is free of NaN and infinity.
 func Finite16(x []uint16) bool { return finite(Bytes(x), 0x7c007c007c007c00) }
@@ -38,3 +41,6 @@ func carriesGo(x []byte, exponents, ones uint64) (union uint64) {
 	}
 	return union | (last&exponents + ones)
 }
+
+// IsFinite reports whether x is neither NaN nor infinite.
+func IsFinite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }

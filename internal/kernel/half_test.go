@@ -62,8 +62,6 @@ func TestFromHalf(t *testing.T) {
 	})
 }
 
-func isFinite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
-
 // checkFinite fills a row with good values, then puts a bad one in each place in turn.
 func checkFinite[T item](t *testing.T, finite func([]T) bool, good, bad []T) {
 	t.Helper()

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"fmriprep-go/internal/kernel"
+
 	"gonum.org/v1/plot/palette"
 	"gonum.org/v1/plot/palette/moreland"
 )
@@ -52,7 +54,7 @@ func Range(lists ...[]float32) (low, high float64) {
 	var sample []float32
 	for _, list := range lists {
 		for i := 0; i < len(list); i += len(list)*len(lists)/samples | 1 {
-			if isFinite(float64(list[i])) {
+			if kernel.IsFinite(float64(list[i])) {
 				sample = append(sample, list[i])
 			}
 		}
@@ -65,10 +67,8 @@ func Range(lists ...[]float32) (low, high float64) {
 	return float64(sample[cut]), float64(sample[len(sample)-1-cut])
 }
 
-func isFinite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
-
 func (s Scale) index(x float64) uint8 {
-	if !isFinite(x) {
+	if !kernel.IsFinite(x) {
 		return notFinite
 	}
 	return rampStart + uint8(min(max((x-s.Low)/(s.High-s.Low), 0), 1)*(rampColours-1)+0.5)

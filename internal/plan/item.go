@@ -5,11 +5,11 @@ import (
 	"iter"
 	"maps"
 	"slices"
-	"strings"
 
 	"fmriprep-go/events"
 	"fmriprep-go/internal/dataset"
 	"fmriprep-go/internal/field"
+	"fmriprep-go/internal/prose"
 )
 
 // Item is what a clip takes its fields from: a run, with one of its events or
@@ -124,13 +124,4 @@ func requireField(items []Item, flag, name string) error {
 	return fmt.Errorf("%s: nothing has a value in the field %q; the fields are %s%s", flag, name, listValues(names), hint)
 }
 
-func listValues(set map[string]string) string { return abridge(slices.Sorted(maps.Values(set)), 40) }
-
-// abridge joins the first few texts, and says how many more there are.
-func abridge(texts []string, most int) string {
-	shown := strings.Join(texts[:min(len(texts), most)], ", ")
-	if len(texts) > most {
-		shown += fmt.Sprintf(" and %d more", len(texts)-most)
-	}
-	return shown
-}
+func listValues(set map[string]string) string { return prose.List(slices.Sorted(maps.Values(set)), 40) }

@@ -9,6 +9,7 @@ import (
 	"fmriprep-go/events"
 	"fmriprep-go/internal/dataset"
 	"fmriprep-go/internal/field"
+	"fmriprep-go/internal/prose"
 	"fmriprep-go/internal/table"
 )
 
@@ -40,7 +41,7 @@ func ParseLabels(file dataset.File, key string, wanted []string) (*Labels, error
 		return nil, err
 	}
 	if subject < 0 {
-		return nil, fmt.Errorf("%s has no column %s: name the subjects' with --labels-key; it has %s", file.Name, strings.Join(keys, " or "), abridge(rows.Columns, 40))
+		return nil, fmt.Errorf("%s has no column %s: name the subjects' with --labels-key; it has %s", file.Name, strings.Join(keys, " or "), prose.List(rows.Columns, 40))
 	}
 	labels, columns := &Labels{name: file.Name, header: rows.Columns, bySubject: map[string]field.Fields{}}, []int{subject}
 	for _, name := range wanted {
@@ -57,7 +58,7 @@ func ParseLabels(file dataset.File, key string, wanted []string) (*Labels, error
 		}
 	}
 	if len(labels.columns) == 0 {
-		return nil, fmt.Errorf("%s has no column that --target, --keep-fields, --where or --split-by names; it has %s", file.Name, abridge(rows.Columns, 40))
+		return nil, fmt.Errorf("%s has no column that --target, --keep-fields, --where or --split-by names; it has %s", file.Name, prose.List(rows.Columns, 40))
 	}
 	return labels, rows.Each(columns, labels.add)
 }
@@ -105,7 +106,7 @@ func (l *Labels) has(name string) bool { return l != nil && slices.Contains(l.co
 func (l *Labels) require(items []Item, flag, name string) error {
 	err := requireField(items, flag, name)
 	if err != nil && l != nil {
-		return fmt.Errorf("%w; %s has %s", err, l.name, abridge(l.header, 40))
+		return fmt.Errorf("%w; %s has %s", err, l.name, prose.List(l.header, 40))
 	}
 	return err
 }

@@ -153,11 +153,14 @@ func (p *Plan) noClips(kept []Item) error {
 	for _, it := range kept {
 		longest = max(longest, it.Run.Frames)
 	}
-	causes := []string{fmt.Sprintf("a clip spans %d frames and the longest run has %d", p.Window().Span(), longest)}
+	var causes []string
 	for _, counts := range []map[string]int{p.Tally.Dropped, p.Tally.Filtered} {
 		for _, reason := range slices.Sorted(maps.Keys(counts)) {
 			causes = append(causes, reason+": "+strconv.Itoa(counts[reason]))
 		}
+	}
+	if span := p.Window().Span(); len(causes) == 0 || len(kept) > 0 && span > longest {
+		causes = slices.Insert(causes, 0, fmt.Sprintf("a clip spans %d frames and the longest run has %d", span, longest))
 	}
 	return fmt.Errorf("no clips are left (%s)", strings.Join(causes, "; "))
 }

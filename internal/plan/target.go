@@ -10,6 +10,7 @@ import (
 	"fmriprep-go/events"
 	"fmriprep-go/internal/field"
 	"fmriprep-go/internal/manifest"
+	"fmriprep-go/internal/prose"
 )
 
 // classes gives the labels of a target their ids.
@@ -152,7 +153,7 @@ func (s *Selector) checkClasses(scanned []Item) error {
 		}
 	}
 	return fmt.Errorf("the class map gives no class to any value of %s: it has %s, and the values are %s",
-		s.Target, abridge(s.classes.ids.Labels(), 10), listValues(spellings(scanned, s.Target, events.Canonical)))
+		s.Target, prose.List(s.classes.ids.Labels(), 10), listValues(spellings(scanned, s.Target, events.Canonical)))
 }
 
 func (s *Selector) defaultClasses(scanned []Item) (events.ClassMap, error) {

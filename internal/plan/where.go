@@ -7,6 +7,7 @@ import (
 
 	"fmriprep-go/events"
 	"fmriprep-go/internal/field"
+	"fmriprep-go/internal/prose"
 )
 
 // Where is the filters of --where, all of which must hold.
@@ -103,7 +104,7 @@ func checkOccur(items []Item, flag, name string, typed []string, optional bool, 
 	if len(absent) == 0 {
 		return nil
 	}
-	complaint := fmt.Errorf("%s: %s is never %s; its values are %s", flag, name, abridge(absent, 10), listValues(present))
+	complaint := fmt.Errorf("%s: %s is never %s; its values are %s", flag, name, prose.List(absent, 10), listValues(present))
 	// A value that differs from a real one only in case is a slip, and would select the wrong data.
 	folded := spellings(items, name, events.Folded)
 	slipped := slices.ContainsFunc(absent, func(text string) bool { return folded[events.Folded(name, text)] != "" })

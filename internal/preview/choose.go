@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"fmriprep-go/internal/manifest"
+	"fmriprep-go/internal/prose"
 	"fmriprep-go/internal/series"
 )
 
@@ -91,7 +92,6 @@ func (f filter) group(value string) string {
 }
 
 func (f filter) check() error {
-	const listed = 25
 	for _, value := range f.wanted {
 		if f.seen[value] {
 			continue
@@ -102,10 +102,7 @@ func (f filter) check() error {
 				present[i] = strconv.Quote(text)
 			}
 		}
-		if len(present) > listed {
-			present = append(present[:listed], fmt.Sprintf("and %d more", len(f.seen)-listed))
-		}
-		return fmt.Errorf("%s: the output has no %q; it has %s", f.flag, value, strings.Join(present, ", "))
+		return fmt.Errorf("%s: the output has no %q; it has %s", f.flag, value, prose.List(present, 25))
 	}
 	return nil
 }

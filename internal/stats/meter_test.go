@@ -48,7 +48,7 @@ func (s *stored) measure(m *meter, p *pile) summary {
 
 // naiveSummary measures rows of values by the definitions.
 func naiveSummary(values []float64, width int) (s summary) {
-	finite := slices.DeleteFunc(slices.Clone(values), func(x float64) bool { return !isFinite(x) })
+	finite := slices.DeleteFunc(slices.Clone(values), func(x float64) bool { return !kernel.IsFinite(x) })
 	s.Values.Count, s.NonFinite = int64(len(finite)), int64(len(values)-len(finite))
 	if len(finite) == 0 {
 		return s
@@ -63,7 +63,7 @@ func naiveSummary(values []float64, width int) (s summary) {
 	}
 	moves := map[int]bool{}
 	for i := width; i < len(values); i++ {
-		if step := math.Abs(values[i] - values[i-width]); isFinite(step) {
+		if step := math.Abs(values[i] - values[i-width]); kernel.IsFinite(step) {
 			s.Moved, s.Steps = s.Moved+step, s.Steps+1
 			if step > 0 {
 				moves[i%width] = true
@@ -129,7 +129,7 @@ func TestMeterAgreesWithTheDefinitions(t *testing.T) {
 			near("the last pixel's mean", float64(mean[width-1]), s.layout.Decode(column.Mean), 1e-6)
 		}
 		for i, frame := range p.Clips[0].Times {
-			if want := values[frame*width+width-1]; isFinite(want) {
+			if want := values[frame*width+width-1]; kernel.IsFinite(want) {
 				near("the kept clip", float64(p.Clips[0].Planes[0][i*width+width-1]), want, 1e-6)
 			}
 		}

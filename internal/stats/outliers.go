@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"fmriprep-go/internal/dataset"
+	"fmriprep-go/internal/kernel"
 )
 
 // The reasons for which a run stands out, the gravest first.
@@ -162,7 +163,7 @@ func robustMoments(runs []*run, valueOf func(*run) float64) (center, deviation f
 	const deviationsPerMedian = 1.4826
 	var values []float64
 	for _, r := range runs {
-		if value := valueOf(r); isFinite(value) {
+		if value := valueOf(r); kernel.IsFinite(value) {
 			values = append(values, value)
 		}
 	}

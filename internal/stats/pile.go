@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"fmriprep-go/internal/job"
+	"fmriprep-go/internal/kernel"
 	"fmriprep-go/internal/series"
 )
 
@@ -92,7 +93,9 @@ func (p *plane) maps(l *series.Layout) (mean, std []float32) {
 
 func fineBin(x float32) uint16 { return uint16(math.Float32bits(x) >> 16) }
 
-func isFiniteBin(bin int) bool { return isFinite(float64(math.Float32frombits(uint32(bin) << 16))) }
+func isFiniteBin(bin int) bool {
+	return kernel.IsFinite(float64(math.Float32frombits(uint32(bin) << 16)))
+}
 
 // histogram spreads each fine bin over the equal bins that it overlaps.
 func (p *plane) histogram(l *series.Layout, values moments) *Histogram {

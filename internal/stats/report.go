@@ -7,6 +7,7 @@ import (
 
 	"fmriprep-go/internal/dataset"
 	"fmriprep-go/internal/job"
+	"fmriprep-go/internal/kernel"
 	"fmriprep-go/internal/manifest"
 )
 
@@ -132,7 +133,7 @@ type Number float64
 
 // MarshalJSON writes null for what JSON cannot hold.
 func (n Number) MarshalJSON() ([]byte, error) {
-	if !isFinite(float64(n)) {
+	if !kernel.IsFinite(float64(n)) {
 		return []byte("null"), nil
 	}
 	return json.Marshal(float64(n))
@@ -154,8 +155,6 @@ func (n Number) String() string {
 	}
 	return strconv.FormatFloat(float64(n), 'g', 4, 64)
 }
-
-func isFinite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
 
 // Manifest is the content of manifest.json in the job's folder.
 type Manifest struct {

@@ -53,7 +53,7 @@ func measureCarefully[T float32 | float64](m *meter, channel int, at place, tile
 		above := tile[t*at.columns:][:at.columns]
 		for d, value := range tile[(t+1)*at.columns:][:at.columns] {
 			x := float64(value)
-			if !isFinite(x) {
+			if !kernel.IsFinite(x) {
 				if c.NonFinite++; totals.Sum != nil {
 					totals.missing()[at.column+d]++
 				}
@@ -70,7 +70,7 @@ func measureCarefully[T float32 | float64](m *meter, channel int, at place, tile
 			if x > found.Max {
 				found.Max = x
 			}
-			if at.frame+t > 0 && isFinite(float64(above[d])) {
+			if at.frame+t > 0 && kernel.IsFinite(float64(above[d])) {
 				moved[d] += float32(math.Abs(x - float64(above[d])))
 				c.Steps++
 			}
@@ -135,6 +135,6 @@ func dropFill(values []float32) (count int64) {
 
 // isBlank reports whether no two finite values differ.
 func isBlank(values []float32) bool {
-	first := slices.IndexFunc(values, func(x float32) bool { return isFinite(float64(x)) })
-	return first < 0 || !slices.ContainsFunc(values[first:], func(x float32) bool { return x != values[first] && isFinite(float64(x)) })
+	first := slices.IndexFunc(values, func(x float32) bool { return kernel.IsFinite(float64(x)) })
+	return first < 0 || !slices.ContainsFunc(values[first:], func(x float32) bool { return x != values[first] && kernel.IsFinite(float64(x)) })
 }

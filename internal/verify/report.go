@@ -88,13 +88,3 @@ func (r *Report) settle() {
 		rest = rest[count:]
 	}
 }
-
-// some lists the first few values, and counts the others.
-func some(values []string) string {
-	const most = 5
-	text := strings.Join(values[:min(len(values), most)], ", ")
-	if len(values) > most {
-		text += fmt.Sprintf(" and %d more", len(values)-most)
-	}
-	return text
-}

@@ -12,6 +12,7 @@ import (
 	"fmriprep-go/internal/dataset"
 	"fmriprep-go/internal/job"
 	"fmriprep-go/internal/manifest"
+	"fmriprep-go/internal/prose"
 	"fmriprep-go/internal/series"
 )
 
@@ -73,7 +74,7 @@ func (r *Report) checkDisjoint(m *manifest.Manifest, indexes []*index) bool {
 		sets[i] = folded(m.SplitBy, x.values[column])
 		for j, earlier := range indexes[:i] {
 			if shared := pick(sets[i], sets[j], true); len(shared) > 0 {
-				r.add(problemf(x.path, "the splits %s and %s leak: both have %s %s", earlier.split, x.split, m.SplitBy, some(shared)))
+				r.add(problemf(x.path, "the splits %s and %s leak: both have %s %s", earlier.split, x.split, m.SplitBy, prose.List(shared, 5)))
 				disjoint = false
 			}
 		}
@@ -95,9 +96,9 @@ func (r *Report) checkSubjects(out, list string, x *index) {
 	delete(x.values[events.Subject], "")
 	listed, indexed := folded(events.Subject, lines), folded(events.Subject, x.values[events.Subject])
 	if lacking := pick(indexed, listed, false); len(lacking) > 0 {
-		r.add(problemf(list, "it lacks %s, whose clips are in %s", some(lacking), x.path))
+		r.add(problemf(list, "it lacks %s, whose clips are in %s", prose.List(lacking, 5), x.path))
 	}
 	if extra := pick(listed, indexed, false); len(extra) > 0 {
-		r.add(problemf(list, "it lists %s, who has no clip in %s", some(extra), x.path))
+		r.add(problemf(list, "it lists %s, who has no clip in %s", prose.List(extra, 5), x.path))
 	}
 }
