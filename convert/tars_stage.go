@@ -109,7 +109,7 @@ type preparerPool chan *preparer
 func newPreparerPool(f *tarFeed) preparerPool {
 	pool := make(preparerPool, f.env.Workers)
 	for range f.env.Workers {
-		pool <- &preparer{preparing: preparing{window: f.options.Window(), unGSR: f.options.UnGSR, timeArray: f.timeArray}}
+		pool <- &preparer{window: f.options.Window(), unGSR: f.options.UnGSR, timeArray: f.timeArray}
 	}
 	return pool
 }
