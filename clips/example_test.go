@@ -23,7 +23,8 @@ func ExampleWindow_AtEvent() {
 func ExampleWindow_Cover() {
 	cover := clips.Window{Frames: 4, Step: 1}.Cover([]int{20, 0, 2})
 	fmt.Printf("%+v\n", cover)
-	fmt.Println("frame 21 is stored at", cover.Slot(21))
+	slot, _ := cover.Slot(21, 1)
+	fmt.Println("frame 21 is stored at", slot)
 	// Output:
 	// [{First:0 Count:6 Slot:0} {First:20 Count:4 Slot:6}]
 	// frame 21 is stored at 7

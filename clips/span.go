@@ -35,8 +35,11 @@ func (c Cover) Frames() int {
 	return c[len(c)-1].Slot + c[len(c)-1].Count
 }
 
-// Slot returns where a covered frame is stored.
-func (c Cover) Slot(frame int) int {
-	span := c[sort.Search(len(c), func(i int) bool { return c[i].First > frame })-1]
-	return span.Slot + frame - span.First
+// Slot returns where count frames from first on are stored, if the cover holds them all.
+func (c Cover) Slot(first, count int) (slot int, held bool) {
+	i := sort.Search(len(c), func(i int) bool { return c[i].First > first }) - 1
+	if i < 0 || first+count > c[i].First+c[i].Count {
+		return 0, false
+	}
+	return c[i].Slot + first - c[i].First, true
 }

@@ -98,10 +98,11 @@ func TestCoverHoldsJustTheSpannedFrames(t *testing.T) {
 		w, starts := drawWindow(t), rapid.SliceOf(rapid.IntRange(0, 300)).Draw(t, "starts")
 		cover, slot := w.Cover(starts), 0
 		for frame := range 400 {
-			if slices.ContainsFunc(starts, func(start int) bool { return start <= frame && frame <= w.last(start) }) {
-				if cover.Slot(frame) != slot {
-					t.Fatalf("%v has frame %d at %d, want %d", cover, frame, cover.Slot(frame), slot)
-				}
+			spanned := slices.ContainsFunc(starts, func(start int) bool { return start <= frame && frame <= w.last(start) })
+			if got, held := cover.Slot(frame, 1); held != spanned || held && got != slot {
+				t.Fatalf("%v has frame %d at %d (%t), want %d (%t)", cover, frame, got, held, slot, spanned)
+			}
+			if spanned {
 				slot++
 			}
 		}

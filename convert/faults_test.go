@@ -2,6 +2,7 @@ package convert
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -12,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"fmriprep-go/clips"
 	"fmriprep-go/internal/dataset"
 	"fmriprep-go/internal/job"
 	"fmriprep-go/internal/manifest"
@@ -82,6 +84,61 @@ func TestStreamsAreJudgedAsFilesAre(t *testing.T) {
 			t.Errorf("by %s, %d clips are left and %v are skipped", way, len(clips), m.Skipped)
 		}
 	}
+}
+
+func TestAnOddRunAloneInAStreamIsSkipped(t *testing.T) {
+	t.Parallel()
+	folder, usual := files{"atlas.npy": encode(0, npy.Int8, []float64{1, 1, 2}, 3)}.write(t.TempDir()), files{dataset.Bold: zeros(npy.Float16, 4, 3)}
+	o := oneTar(folder, Options{Parcellate: filepath.Join(folder, "atlas.npy"), OnError: Skip}, usual, usual)
+	files{"1.tar": endTar(files{dataset.Bold: zeros(npy.Float16, 4, 5)}.appendSample(nil, "odd"))}.write(o.Root)
+	must(0, run(streamed(o, "gzip", ""), filepath.Join(folder, "out"), 1))
+	if m, clips := readClips(filepath.Join(folder, "out")); len(clips) != 2 || len(m.Skipped) != 1 || m.Skipped[0].Key != "odd" {
+		t.Errorf("%d clips are left and %v are skipped", len(clips), m.Skipped)
+	}
+}
+
+func TestAnEventNeverHidesALabel(t *testing.T) {
+	t.Parallel()
+	folder := files{"labels.csv": []byte("sub,score\n0,10\n")}.write(t.TempDir())
+	sample := files{dataset.Bold: zeros(npy.Float16, 9, 1), "meta.json": []byte(`{"sub":0,"tr":1}`), "events.json": []byte(`[{"onset":0,"score":3}]`)}
+	o := oneTar(folder, Options{Mode: plan.Event, Labels: filepath.Join(folder, "labels.csv"), Target: "score"}, sample)
+	wantError(t, run(o, t.TempDir(), 1), "labels.csv and the events", "differ in score")
+}
+
+func TestFramesThatWereNotStagedAreNeverRead(t *testing.T) {
+	staged := track{Cover: clips.Cover{{First: 4, Count: 4}}, from: strings.NewReader("minetheirs"), frameBytes: 1}
+	for first, want := range map[int]error{3: errNotPrepared, 4: nil, 5: errNotPrepared, 8: errNotPrepared} {
+		if err := staged.read(make([]byte, 4), first); !errors.Is(err, want) {
+			t.Errorf("from frame %d: got %v, want %v", first, err, want)
+		}
+	}
+}
+
+func TestRunStatsMustAgreeInSize(t *testing.T) {
+	t.Parallel()
+	sample := func(size int) files {
+		return files{"x.npy": zeros(npy.Float32, 4, 2), "mean.npy": zeros(npy.Float32, size), "std.npy": zeros(npy.Float32, size)}
+	}
+	o := oneTar(t.TempDir(), Options{Arrays: []string{"x.npy"}, RunStats: true}, sample(4), sample(4), sample(204))
+	wantError(t, run(o, t.TempDir(), 1), "0.tar: 2:", "mean of 204 values", "mean of 4 values")
+}
+
+func TestSeveralSignalsAreTreatedAlike(t *testing.T) {
+	t.Parallel()
+	codes, out := zeros(npy.Uint8, 4, 2), t.TempDir()
+	o := oneTar(t.TempDir(), Options{Arrays: []string{"l.bold.npy", "r.bold.npy"}}, files{"l.bold.npy": codes, "r.bold.npy": codes})
+	must(0, run(o, out, 1))
+	if m, _ := readClips(out); m.Arrays["l.bold"].Offset != -2.5 || m.Arrays["r.bold"].Offset != -2.5 {
+		t.Errorf("the codes decode as %v", m.Arrays)
+	}
+	o.Normalize = "frame"
+	wantError(t, run(o, t.TempDir(), 1), "transforms take one signal")
+}
+
+func TestARunTooLongForUnGSRIsRefusedByTheScan(t *testing.T) {
+	t.Parallel()
+	o := oneTar(t.TempDir(), Options{UnGSR: true}, files{dataset.Bold: zeros(npy.Uint8, dataset.MaxUnGSRFrames+1, 1), "misc.npz": nil})
+	wantError(t, withJob(o, t.TempDir(), 1, func(ctx context.Context, _ job.Runner, j *Job) error { return j.Survey(ctx) }), "up to 65536 frames")
 }
 
 func TestValuesTooLargeForFloat16AreRefused(t *testing.T) {

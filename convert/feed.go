@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"io/fs"
+	"slices"
 
 	"github.com/google/renameio/v2"
 
@@ -19,8 +20,10 @@ import (
 
 // feed supplies the frames of one kind of dataset.
 type feed interface {
-	// keep stages what the job needs of a stream, and returns the size of its work file.
-	keep(ctx context.Context, store *job.Store, s spool) (int64, []dataset.Fault, error)
+	// keep stages what the job needs of a stream, and returns its bad runs.
+	keep(ctx context.Context, store *job.Store, s spool) ([]dataset.Fault, error)
+	// kept reports whether what keep made is still whole.
+	kept(store *job.Store, input int) bool
 	// shape returns what the clips of these runs look like.
 	shape(runs []*dataset.Run, frames int) (clipShape, error)
 	// work returns the number of prepare's units, and estimates the bytes that
@@ -47,8 +50,8 @@ type spool struct {
 // clipShape is what all clips of a feed have in common.
 type clipShape struct {
 	arrays []shard.Array
-	// coded is the position of the array that holds v1's codes if it is uint8, or -1.
-	coded   int
+	// coded are the positions of the arrays that hold v1's codes if they are uint8.
+	coded   []int
 	mask    mask.Mask
 	parcels []int64
 	// added has an example of each field that the reader's annotate adds.
@@ -76,7 +79,7 @@ func describeArrays(shape clipShape) map[string]manifest.Array {
 	arrays := map[string]manifest.Array{}
 	for position, array := range shape.arrays {
 		described := manifest.Array{Position: position, Shape: array.Shape, DType: array.DType, Scale: 1}
-		if position == shape.coded {
+		if slices.Contains(shape.coded, position) {
 			described.Scale, described.Offset = transform.Decoding(array.DType)
 		}
 		arrays[array.Name] = described

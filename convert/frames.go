@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -12,6 +13,9 @@ import (
 
 // readBytes is how much is read at once: it stays in the core's cache beside the output.
 const readBytes = 128 << 10
+
+// errNotPrepared keeps a clip from taking the frames of its neighbour in a work file.
+var errNotPrepared = errors.New("internal error: the plan has a clip that was not prepared")
 
 // placement says where the frames of one array of a run lie, end to end.
 type placement struct {
@@ -37,7 +41,10 @@ type track struct {
 
 func (t *track) read(dst []byte, frame int) error {
 	if t.Cover != nil {
-		frame = t.Cover.Slot(frame)
+		var staged bool
+		if frame, staged = t.Cover.Slot(frame, len(dst)/t.frameBytes); !staged {
+			return errNotPrepared
+		}
 	}
 	return readAt(t.from, dst, t.Offset+int64(frame)*int64(t.frameBytes))
 }

@@ -154,7 +154,7 @@ func (j *Job) Finish(ctx context.Context, store *job.Store) (any, error) {
 		return nil, err
 	}
 	if err := j.root.CheckUnchanged(ctx); err != nil {
-		return nil, job.Hopeless(err)
+		return nil, err
 	}
 	var paths []string
 	for _, output := range j.product.outputs() {

@@ -40,6 +40,17 @@ type Transforms struct {
 	DType      string  `json:"dtype,omitzero"`
 }
 
+// changeValues reports whether the output differs from the stored signal.
+func (t Transforms) changeValues() bool {
+	if t.Layout != Image {
+		t.Layout = ""
+	}
+	if t.DType == SourceDType {
+		t.DType = ""
+	}
+	return t != Transforms{}
+}
+
 // Files say where labels and splits come from.
 type Files struct {
 	ClassMap  string   `json:"class-map,omitzero"`

@@ -13,8 +13,8 @@ import (
 	"fmriprep-go/internal/transform"
 )
 
-// preparing is what the options ask of every run.
-type preparing struct {
+// runOptions are what the options ask of every run.
+type runOptions struct {
 	window    clips.Window
 	unGSR     bool
 	timeArray int
@@ -22,7 +22,7 @@ type preparing struct {
 
 // preparer stages one run at a time, on one goroutine.
 type preparer struct {
-	preparing
+	runOptions
 	staging
 	// size is where the run's next bytes go in the work file.
 	size    int64

@@ -14,8 +14,6 @@ import (
 // scanned is the receipt of an input's scan.
 type scanned struct {
 	Catalog dataset.Catalog
-	// Kept is the size of a stream's work file.
-	Kept int64
 	// Faults are the catalog's, and those found in a stream's values.
 	Faults []dataset.Fault
 }
@@ -84,7 +82,7 @@ func (j *Job) scan(ctx context.Context, store *job.Store) error {
 	var known []dataset.Fault
 	missing := j.inputs(store.Share, func(input int) bool {
 		var receipt scanned
-		done := j.catalogs[input] != nil || store.Receipt(scanStage, input, &receipt) && store.HasWork(workName(input), receipt.Kept)
+		done := j.catalogs[input] != nil || store.Receipt(scanStage, input, &receipt) && (!j.root.Inputs[input].IsStream() || j.feed.kept(store, input))
 		known = append(known, receipt.Faults...)
 		return !done
 	})
@@ -144,7 +142,7 @@ func (j *Job) scanOne(ctx context.Context, store *job.Store, input int) (receipt
 	if receipt.Catalog, err = j.scanner.Scan(input, contents); err != nil {
 		return receipt, err
 	}
-	receipt.Kept, receipt.Faults, err = j.feed.keep(ctx, store, spool{input, file, contents, &receipt.Catalog})
+	receipt.Faults, err = j.feed.keep(ctx, store, spool{input, file, contents, &receipt.Catalog})
 	return receipt, err
 }
 

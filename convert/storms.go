@@ -57,8 +57,19 @@ func newStormFeed(j *Job) (*stormFeed, error) {
 	return &stormFeed{Job: j, channels: channels}, err
 }
 
-func (f *stormFeed) keep(_ context.Context, _ *job.Store, s spool) (int64, []dataset.Fault, error) {
-	return s.contents.Size(), nil, s.file.CloseAtomicallyReplace()
+func (f *stormFeed) keep(_ context.Context, store *job.Store, s spool) ([]dataset.Fault, error) {
+	if err := s.file.CloseAtomicallyReplace(); err != nil {
+		return nil, err
+	}
+	return nil, store.Record(spoolReceipt, s.input, s.contents.Size())
+}
+
+// spoolReceipt holds the size of a stream's copy.
+const spoolReceipt = "spool"
+
+func (f *stormFeed) kept(store *job.Store, input int) bool {
+	var size int64
+	return store.Receipt(spoolReceipt, input, &size) && store.HasWork(workName(input), size)
 }
 
 func (f *stormFeed) shape(runs []*dataset.Run, frames int) (shape clipShape, err error) {
@@ -75,7 +86,7 @@ func (f *stormFeed) shape(runs []*dataset.Run, frames int) (shape clipShape, err
 	if f.options.DType == string(npy.Float16) {
 		dtype = npy.Float16
 	}
-	return clipShape{coded: -1, arrays: []shard.Array{
+	return clipShape{arrays: []shard.Array{
 		{Name: strings.TrimSuffix(dataset.StormImage, ".npy"), DType: dtype, Shape: append([]int{frames}, shaper.Shape()...)},
 		{Name: strings.TrimSuffix(dataset.StormIntensity, ".npy"), DType: npy.Float64, Shape: []int{frames}},
 	}}, nil

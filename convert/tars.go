@@ -22,6 +22,8 @@ type tarFeed struct {
 	transforms transform.Options
 	pipelines  sync.Map // by pipelineKey
 	preparers  preparerPool
+	// warnOfUnsuited tells of wrong options before every stream has been read.
+	warnOfUnsuited sync.Once
 	// timeArray is the position of --time-array among a run's arrays, or -1.
 	timeArray int
 
@@ -30,6 +32,10 @@ type tarFeed struct {
 }
 
 func newTarFeed(ctx context.Context, j *Job) (*tarFeed, error) {
+	signals := slices.DeleteFunc(slices.Clone(j.scanner.Arrays), func(name string) bool { return !dataset.IsBold(name) })
+	if len(signals) > 1 && j.options.Transforms.changeValues() {
+		return nil, fmt.Errorf("transforms take one signal, and the arrays have %d (%s): run a job for each", len(signals), strings.Join(signals, ", "))
+	}
 	transforms, err := readTransforms(ctx, j.root, j.options.Transforms)
 	f := &tarFeed{Job: j, transforms: transforms, timeArray: slices.Index(j.scanner.Arrays, j.options.TimeArray)}
 	f.preparers = newPreparerPool(f)
@@ -81,7 +87,7 @@ func (f *tarFeed) runPipelines(run *dataset.Run) (pipelines []*transform.Pipelin
 func (f *tarFeed) shape(runs []*dataset.Run, frames int) (clipShape, error) {
 	// The runs agree in their frames and masks, except that some may lack the mask.
 	model := runs[max(slices.IndexFunc(runs, func(run *dataset.Run) bool { return !run.Mask.IsZero() }), 0)]
-	shape := clipShape{coded: model.BoldIndex()}
+	var shape clipShape
 	if _, err := f.runPipelines(runs[max(slices.IndexFunc(runs, func(run *dataset.Run) bool { return run.Mask.IsZero() }), 0)]); err != nil {
 		return shape, err
 	}
@@ -91,7 +97,10 @@ func (f *tarFeed) shape(runs []*dataset.Run, frames int) (clipShape, error) {
 	}
 	for position, pipeline := range pipelines {
 		name := strings.TrimSuffix(model.Arrays[position].Name, ".npy")
-		if position == shape.coded {
+		if dataset.IsBold(model.Arrays[position].Name) {
+			shape.coded = append(shape.coded, position)
+		}
+		if position == model.BoldIndex() {
 			shape.mask, shape.parcels = pipeline.Mask, pipeline.Parcels
 			if f.transforms.Image {
 				name = strings.TrimSuffix(name, "bold") + Image

@@ -77,7 +77,7 @@ func (f *tarFeed) stagedBytes(run *dataset.Run, vanishes bool) int64 {
 	return f.taskBytes(runTask{run: run, pipelines: pipelines, starts: f.selector.Starts(run)}, vanishes)
 }
 
-// taskBytes is exact, but for un-GSR's fixes.
+// taskBytes is the most that a run takes in the work file.
 func (f *tarFeed) taskBytes(task runTask, vanishes bool) (bytes int64) {
 	if len(task.starts) == 0 {
 		return 0
@@ -90,7 +90,7 @@ func (f *tarFeed) taskBytes(task runTask, vanishes bool) (bytes int64) {
 			bytes += int64(f.options.Window().Cover(task.starts).Frames()) * int64(pipeline.ShrunkBytes())
 		}
 		if fits && !pipeline.Pools() {
-			bytes += int64(pipeline.UnGSRBytes(task.run.Frames))
+			bytes += int64(pipeline.UnGSRBytes(task.run.Frames) + pipeline.MostFixBytes())
 		}
 	}
 	for _, stat := range task.run.Stats {
@@ -122,9 +122,14 @@ func (f *tarFeed) prepare(ctx context.Context, store *job.Store) error {
 	})
 }
 
-func (f *tarFeed) keep(ctx context.Context, store *job.Store, s spool) (int64, []dataset.Fault, error) {
+func (f *tarFeed) keep(ctx context.Context, store *job.Store, s spool) ([]dataset.Fault, error) {
 	receipt, err := f.prepareInput(ctx, store, s)
-	return receipt.Bytes, receipt.Faults, err
+	return receipt.Faults, err
+}
+
+func (f *tarFeed) kept(store *job.Store, input int) bool {
+	_, done := f.receipt(store, input)
+	return done
 }
 
 // keepsSpool reports whether so much of a stream is needed, as it is, that copying would gain little.

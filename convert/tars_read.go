@@ -87,6 +87,9 @@ func (r *tarReader) track(run *dataset.Run, position int) (t track, err error) {
 		}
 	}
 	source, array := r.sources[run], &run.Arrays[position]
+	if source == nil {
+		return t, errNotPrepared
+	}
 	t = track{Offset: array.DataOffset, from: source.input, frameBytes: array.FrameBytes(), pipeline: r.pipelines[position], rebases: position == r.timeArray}
 	if source.Arrays != nil {
 		t.placement = source.Arrays[position]
@@ -97,7 +100,7 @@ func (r *tarReader) track(run *dataset.Run, position int) (t track, err error) {
 	if t.Shrunk {
 		t.frameBytes = t.pipeline.ShrunkBytes()
 	}
-	if source.UnGSR.Size > 0 && position == r.shape.coded {
+	if source.UnGSR.Size > 0 && position == run.BoldIndex() {
 		t.gsr, err = r.coefficients(source, t.pipeline, run.Frames)
 	}
 	return t, err

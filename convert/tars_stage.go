@@ -1,13 +1,9 @@
 package convert
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"os"
-	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"fmriprep-go/internal/dataset"
 	"fmriprep-go/internal/job"
@@ -79,67 +75,16 @@ func (f *tarFeed) runTasks(catalog *dataset.Catalog, vanishes bool, size *int64)
 			continue
 		}
 		task.pipelines, err = f.runPipelines(task.run)
-		if err != nil && (f.product != nil || f.servesSome(catalog)) {
-			continue // it differs from other runs, so the plan leaves it out or fails
-		}
-		if err != nil {
+		if err != nil && f.options.OnError != Skip {
 			return nil, err
 		}
-		*size += f.taskBytes(task, vanishes)
-		if f.options.UnGSR {
-			*size += int64(task.pipelines[task.run.BoldIndex()].MostFixBytes())
+		if err != nil { // the plan leaves it out if it is the odd one, and else fails
+			f.warnOfUnsuited.Do(func() { f.warn(err.Error()) })
+			continue
 		}
+		*size += f.taskBytes(task, vanishes)
 		task.end = *size
 		tasks = append(tasks, task)
 	}
 	return tasks, nil
-}
-
-// servesSome reports whether the options suit any run of a catalog.
-func (f *tarFeed) servesSome(catalog *dataset.Catalog) bool {
-	return slices.ContainsFunc(catalog.Runs, func(run dataset.Run) bool {
-		_, err := f.runPipelines(&run)
-		return err == nil
-	})
-}
-
-// preparerPool holds the idle preparers, of which there is one for each worker.
-type preparerPool chan *preparer
-
-func newPreparerPool(f *tarFeed) preparerPool {
-	pool := make(preparerPool, f.env.Workers)
-	for range f.env.Workers {
-		pool <- &preparer{window: f.options.Window(), unGSR: f.options.UnGSR, timeArray: f.timeArray}
-	}
-	return pool
-}
-
-// do keeps one preparer for an input's runs, and borrows any that no other input has taken.
-func (pool preparerPool) do(ctx context.Context, into staging, tasks []runTask) (err error) {
-	own := <-pool
-	var helpers errgroup.Group
-	for i := 0; i < len(tasks) && err == nil && ctx.Err() == nil; i++ {
-		select {
-		case idle := <-pool:
-			helpers.Go(func() error {
-				defer func() { pool <- idle }()
-				return idle.do(into, &tasks[i])
-			})
-		default:
-			err = own.do(into, &tasks[i])
-		}
-	}
-	pool <- own
-	return cmp.Or(err, helpers.Wait(), ctx.Err())
-}
-
-// rest frees the buffers and scratch files of idle preparers.
-func (pool preparerPool) rest() {
-	for range len(pool) {
-		p := <-pool
-		if p.scratch != nil {
-			_ = p.scratch.Close() // it has no name, and nothing is lost with it
-		}
-		pool <- &preparer{preparing: p.preparing}
-	}
 }

@@ -7,6 +7,7 @@ import (
 	"unique"
 
 	"fmriprep-go/events"
+	"fmriprep-go/internal/npy"
 	"fmriprep-go/mask"
 )
 
@@ -81,6 +82,9 @@ func describeFrames(run *Run) string {
 	var arrays []string
 	for _, array := range run.Arrays {
 		arrays = append(arrays, fmt.Sprint(array.Name, " of ", array.DType, " with width ", array.Shape[1:]))
+	}
+	for _, stat := range run.Stats {
+		arrays = append(arrays, fmt.Sprint(stat.Name, " of ", npy.Header{Shape: stat.Shape}.Items(), " values"))
 	}
 	return strings.Join(arrays, ", ")
 }

@@ -96,6 +96,9 @@ func (r *runReader) ownMask() (mask.Mask, error) {
 	return known.(knownMask).Mask, nil
 }
 
+// MaxUnGSRFrames is the longest run whose sums of squared codes fit 32 bits.
+const MaxUnGSRFrames = 1 << 16
+
 func (r *runReader) readMisc(run *Run) (err error) {
 	if !r.Misc && !r.has(miscMember) {
 		return nil
@@ -105,6 +108,9 @@ func (r *runReader) readMisc(run *Run) (err error) {
 			return fmt.Errorf("--ungsr needs uint8 codes beside %s, and %s holds %s", miscMember, Bold, run.Arrays[bold].DType)
 		}
 		return unservedError{fmt.Errorf("--ungsr needs the uint8 signal and the %s that only the v1 layout has", miscMember)}
+	}
+	if r.Misc && run.Frames > MaxUnGSRFrames {
+		return fmt.Errorf("--ungsr takes runs of up to %d frames, and it has %d", MaxUnGSRFrames, run.Frames)
 	}
 	run.Misc, err = r.member(miscMember)
 	return err

@@ -21,11 +21,6 @@ func (s *Store) Receipt(stage string, unit int, receipt any) bool {
 	return readReceipt(s.folder, unitReceipt(stage, unit), receipt)
 }
 
-// Forget removes a unit's receipt.
-func (s *Store) Forget(stage string, unit int) error {
-	return ignoreMissing(os.Remove(filepath.Join(s.folder, receiptsName, unitReceipt(stage, unit))))
-}
-
 // Written returns the output file at path if it is finished.
 func (s *Store) Written(path string) (File, bool) { return written(s.out, s.folder, path) }
 

@@ -141,6 +141,8 @@ func (l *Labels) check(items []Item, shown []string, warn func(string)) error {
 		listed = true
 		for _, label := range it.Labels {
 			switch own, found := it.Run.Get(label.Name); {
+			case !found && it.detailsContradict(label):
+				return fmt.Errorf("%s and the events or rows of the run %s differ in %s: rename the table's column", l.name, it.Run.Key, label.Name)
 			case !found || own == label.Value:
 			case slices.Contains(shown, label.Name):
 				return fmt.Errorf("%s and the run %s differ in %s: rename the table's column", l.name, it.Run.Key, label.Name)
@@ -159,4 +161,14 @@ func (l *Labels) check(items []Item, shown []string, warn func(string)) error {
 		warn(fmt.Sprintf("%s has no row for the subjects %s", l.name, listValues(unlisted)))
 	}
 	return nil
+}
+
+// detailsContradict reports whether an event or row would hide the label from some of the run's clips.
+func (it Item) detailsContradict(label field.Field) bool {
+	for detail := range it.details() {
+		if value, _ := it.At(detail).Get(label.Name); value != label.Value {
+			return true
+		}
+	}
+	return false
 }

@@ -178,7 +178,7 @@ func (p *Pipeline) Copies() bool { return p.keepsValues() && p.spread == nil }
 // NeedsWholeClip reports whether Worker.Observe must see a clip before Finish does.
 func (p *Pipeline) NeedsWholeClip() bool { return p.options.Normalize == PerClip }
 
-// CanBeNonFinite reports whether stored frames can hold a value that Check refuses.
+// CanBeNonFinite reports whether a value can be NaN or infinite, as stored or once it is in the output's dtype.
 func (p *Pipeline) CanBeNonFinite() bool {
 	return p.source.IsFloat() || p.source == npy.Complex64 || p.source == npy.Complex128 || p.DType == npy.Float16 && p.source.Size() > 1
 }

@@ -4,14 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 
 	"fmriprep-go/internal/dataset"
 	"fmriprep-go/internal/kernel"
 )
-
-// MaxUnGSRFrames is the longest run whose sums of squared codes fit 32 bits.
-const MaxUnGSRFrames = 1 << 16
 
 // UnGSR undoes global signal regression for one run and z-scores the result.
 // The value of the code u at frame t and pixel d is a[d]*(u-m[d]) + b[d]*g[t].
@@ -66,12 +62,9 @@ type Fit struct {
 
 var errTooLarge = errors.New("misc.npz has values too large for float32")
 
-// Start begins a run.
+// Start begins a run of at most dataset.MaxUnGSRFrames frames.
 func (f *Fit) Start(regression dataset.Regression) error {
 	frames, width := len(regression.Signal), len(regression.Std)
-	if frames > MaxUnGSRFrames {
-		return fmt.Errorf("--ungsr takes runs of up to %d frames, and it has %d", MaxUnGSRFrames, frames)
-	}
 	if !kernel.Finite64(regression.Signal) {
 		return errors.New("misc.npz: global_signal has a non-finite value")
 	}
@@ -138,8 +131,8 @@ func (f *Fit) Solve(p *Pipeline) (UnGSR, error) {
 		covariance := (float64(float64(f.weighted[d])*f.unit) - float64(mean*signalSum)) * perFrame
 		scale, beta := r.Std[d]*(1.0/dataset.CodesPerUnit), r.Beta[d]
 		variance := float64(scale*scale*codeVariance) + float64(2*scale*beta*covariance) + float64(beta*beta*signalVariance)
-		if all := variance + r.Mean[d] + r.Offset[d]; math.IsNaN(all) || math.IsInf(all, 0) {
-			return u, fmt.Errorf("misc.npz has a non-finite value at pixel %d", d)
+		if !kernel.IsFinite(variance + r.Mean[d] + r.Offset[d]) {
+			return u, fmt.Errorf("misc.npz has a non-finite or huge value at pixel %d", d)
 		}
 		if std := math.Sqrt(max(variance, 0)); std >= float32Epsilon {
 			a := scale / std
@@ -152,6 +145,6 @@ func (f *Fit) Solve(p *Pipeline) (UnGSR, error) {
 	if !kernel.Finite32(f.result) {
 		return u, errTooLarge
 	}
-	f.result = append(slices.Clip(f.result), fixes...)
+	f.result = append(f.result, fixes...)
 	return p.LoadUnGSR(kernel.Bytes(f.result), f.seen), nil
 }

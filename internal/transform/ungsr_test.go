@@ -57,11 +57,10 @@ func TestFitForgetsEarlierRuns(t *testing.T) {
 
 func TestUnGSRRefusesBadRegressions(t *testing.T) {
 	for want, damage := range map[string]func(r *run){
-		"global_signal":  func(r *run) { r.regression.Signal[2] = math.NaN() },
-		"at pixel 7":     func(r *run) { r.regression.Beta[7] = math.Inf(1) },
-		"at pixel 8":     func(r *run) { r.regression.Offset[8] = math.NaN() },
-		"too large":      func(r *run) { r.regression.Signal[0] = 1e60 },
-		"up to 65536 fr": func(r *run) { r.regression.Signal = make([]float64, MaxUnGSRFrames+1) },
+		"global_signal": func(r *run) { r.regression.Signal[2] = math.NaN() },
+		"at pixel 7":    func(r *run) { r.regression.Beta[7] = math.Inf(1) },
+		"at pixel 8":    func(r *run) { r.regression.Offset[8] = math.NaN() },
+		"too large":     func(r *run) { r.regression.Signal[0] = 1e60 },
 	} {
 		r := hardRun(5)
 		damage(&r)
