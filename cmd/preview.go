@@ -30,7 +30,7 @@ parcels as a carpet plot. A PNG shows a few frames of each clip, and a GIF plays
 
 It takes the first clips that the flags allow, from each class in turn.`,
 		Example: `  fmriprep-go preview hcp-clips --out clips.png
-  fmriprep-go preview hcp-clips --split test --class lh,rh --count 2 --out hands.gif`,
+  fmriprep-go preview hcp-trials --split test --class lh,rh --count 2 --out hands.gif`,
 		Args: cobra.ExactArgs(1),
 		RunE: options.run,
 	}

@@ -40,7 +40,7 @@ are shared out among N tasks. --overwrite acts only in the claim. A task skips
 work that is done, and fails if an earlier stage is unfinished.`,
 		Example: `  fmriprep-go task --list-stages -- clips --config job.yaml
   fmriprep-go task --stage claim -- clips --config job.yaml
-  fmriprep-go task --stage write --index "$SLURM_ARRAY_TASK_ID" --tasks 32 -- clips --config job.yaml`,
+  fmriprep-go task --stage scan --index "$SLURM_ARRAY_TASK_ID" --tasks 32 -- clips --config job.yaml`,
 		RunE: func(cmd *cobra.Command, args []string) error { return runTask(cmd, args, options) },
 	}
 	flags := cmd.Flags()

@@ -142,5 +142,5 @@ func (s *Store) Require(paths []string) ([]File, error) {
 
 // Unfinished is the error of a stage that finds units of an earlier one undone.
 func Unfinished(stage string, missing []string) error {
-	return fmt.Errorf("the %s stage has not finished %s; run the same command again", stage, prose.List(missing, 3))
+	return fmt.Errorf("the %s stage has not finished %s; run that stage, or the whole job, first", stage, prose.List(missing, 3))
 }

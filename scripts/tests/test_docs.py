@@ -36,6 +36,12 @@ def test_recipe(title, tmp_path, request):
     python(code + RESULTS[title], tmp_path, RANK="0", WORLD_SIZE=ranks[1] if ranks else "1")
 
 
+def test_recipes_share_a_folder(tmp_path):
+    commands = ["".join(blocks(text, "sh")) for text in RECIPES.values()]
+    shell("".join(text for text in commands if "fmriprep-go slurm" not in text), tmp_path)
+    shell("fmriprep-go verify hcp-clips", tmp_path)
+
+
 def test_readme(tmp_path):
     page = (CHECKOUT / "README.md").read_text()
     [demo] = [line for line in blocks(page, "sh")[0].splitlines() if "demo-clips" in line]
