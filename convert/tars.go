@@ -33,7 +33,7 @@ type tarFeed struct {
 
 func newTarFeed(ctx context.Context, j *Job) (*tarFeed, error) {
 	signals := slices.DeleteFunc(slices.Clone(j.scanner.Arrays), func(name string) bool { return !dataset.IsBold(name) })
-	if len(signals) > 1 && j.options.Transforms.changeValues() {
+	if len(signals) > 1 && j.options.changeValues() {
 		return nil, fmt.Errorf("transforms take one signal, and the arrays have %d (%s): run a job for each", len(signals), strings.Join(signals, ", "))
 	}
 	transforms, err := readTransforms(ctx, j.root, j.options.Transforms)
