@@ -106,7 +106,7 @@ func (s *Store) Manifest() (Manifest, error) {
 	if s.plan == nil { // another process made it
 		recorded, err := readPlan(s.folder)
 		if errors.Is(err, fs.ErrNotExist) {
-			err = errors.New("the earlier stages have not run; run the same command again")
+			err = errors.New("the earlier stages have not run; run them, or the whole job, first")
 		}
 		if err != nil {
 			return Manifest{}, err

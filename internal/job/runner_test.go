@@ -123,7 +123,7 @@ func TestTasksGiveTheSameBytes(t *testing.T) {
 	}
 	wantError(t, run("polish", 0), "claim, stage, write, finish")
 	must(0, run(ClaimStage, 0))
-	wantError(t, run(FinishStage, 0), "earlier stages have not run")
+	wantError(t, run(FinishStage, 0), "earlier stages have not run; run them")
 	must(0, errors.Join(run("stage", 1), run("stage", 0), run("write", 0)))
 	wantError(t, run(FinishStage, 0), "has not finished all/1.txt, all/3.txt; run that stage")
 	must(0, errors.Join(run("write", 1), run(FinishStage, 0), run("write", 1)))
